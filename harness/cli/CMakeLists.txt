@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
+add_executable(pipespec ${sources})
+target_compile_definitions(pipespec PRIVATE PIPESPEC_VERSION="${PROJECT_VERSION}")
+foreach(layer wire buffer rules print host transport client generate subject report runner bench)
+  target_link_libraries(pipespec PRIVATE $<TARGET_NAME_IF_EXISTS:pipespec_${layer}>)
+endforeach()

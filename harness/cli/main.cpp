@@ -1,0 +1,46 @@
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+#include "cli/command.h"
+
+namespace {
+
+constexpr int no_verdict_status = 2;
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("Fuzz, conformance and benchmark harness for Arm NN's external profiling protocol", "pipespec");
+  app.set_version_flag("--version", "pipespec " PIPESPEC_VERSION);
+  app.footer(
+      "Exit status: 0 nothing at must level was broken, 1 something was, 2 no verdict.\nEach command has its own "
+      "--help.");
+  app.require_subcommand(1);
+  std::map<const CLI::App*, pipespec::cli::Action> actions;
+  for (const auto& [name, define] : pipespec::cli::Command::all()) {
+    CLI::App* command = app.add_subcommand(name);
+    actions[command] = define(*command);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : no_verdict_status;
+  }
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // A closed pipe is then an error like any other, and destructors still clean up.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  try {
+    const int status = run_command_line(argc, argv);
+    if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    return status;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "pipespec: %s\n", error.what()));
+    return no_verdict_status;
+  }
+}
