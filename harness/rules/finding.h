@@ -1,0 +1,48 @@
+// A broken rule: what is wrong, and where.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "rules/catalogue.h"
+#include "wire/bytes.h"
+#include "wire/packet_type.h"
+
+namespace pipespec::rules {
+
+// The bytes at fault in the client's stream, with enough around them to show.
+struct Place {
+  std::uint64_t packet = 0;  // counted from 1
+  wire::PacketType type{};
+  std::uint64_t byte = 0;  // from the start of the stream
+  std::uint32_t size = 0;  // how many bytes are at fault
+  std::uint64_t excerpt_at = 0;
+  ByteVector excerpt;
+  bool operator==(const Place&) const = default;
+};
+
+// How a program ended.
+struct Ending {
+  std::string signal;         // such as "SIGABRT"; empty if it exited
+  std::optional<int> status;  // if it exited; with no signal either, nobody could see how it ended
+  std::string output;         // the end of what it printed, as it printed it
+  bool operator==(const Ending&) const = default;
+
+  bool is_death() const { return !signal.empty() || status.value_or(0) != 0; }
+};
+
+// Repeats of a rule fold into the first finding, which counts them.
+struct Finding {
+  RuleId rule;
+  Level level;  // the rule's, or `should` where lost packets could explain it
+  std::string message;
+  std::optional<Place> place;
+  std::optional<Ending> ending;
+  std::uint64_t count = 1;
+  bool operator==(const Finding&) const = default;
+};
+
+// "was killed by SIGABRT", "exited with status 3" or "ended".
+std::string describe(const Ending& ending);
+
+}  // namespace pipespec::rules
