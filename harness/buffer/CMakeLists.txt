@@ -1,0 +1,1 @@
+pipespec_layer(buffer DEPENDS pipespec_wire Threads::Threads)

@@ -1,0 +1,1 @@
+pipespec_layer(transport DEPENDS pipespec_wire Threads::Threads)
