@@ -1,0 +1,136 @@
+#include <sched.h>
+
+#include <algorithm>
+#include <random>
+
+#include "bench/gate.h"
+
+namespace pipespec::bench {
+namespace {
+
+// The numbers of pairs at which a benchmark's interval is looked at.
+constexpr std::size_t looks[] = {10, 15, 22, 33, 50, 75, 110, 160, 240, 360};
+// Counts of one program differ by less than this.
+constexpr double counting_error = 0.005;
+
+struct Trial {
+  Row* row;
+  double limit;
+  std::vector<double> base;
+  std::vector<double> changed;
+};
+
+class Gate {
+ public:
+  Gate(Side& base, Side& changed, const GateOptions& options) : base_(base), changed_(changed), options_(options) {}
+
+  void judge(std::vector<Row>& rows) {
+    std::vector<Trial> trials;
+    for (Row& row : rows) {
+      if (row.outcome == Outcome::unsure) trials.push_back({&row, options_.threshold});
+      if (row.outcome == Outcome::added) note_if_failing(row);
+    }
+    measure(trials, gate_risk);
+
+    std::vector<Trial> suspects;
+    for (const Trial& trial : trials) {
+      Row& row = *trial.row;
+      if ((row.outcome != Outcome::slower && row.outcome != Outcome::unsure) || is_contended(row.name)) continue;
+      count_instructions(row);
+      if (row.time->estimate > options_.threshold || row.instructions > options_.threshold)
+        suspects.push_back({&row, limit_for(row)});
+    }
+    // The first times are dropped: among many benchmarks, some look slow by chance, and would keep that head start.
+    measure(suspects, gate_risk / static_cast<double>(trials.size()));
+
+    for (const Trial& trial : trials) {
+      if (trial.row->time) settle(*trial.row);
+    }
+  }
+
+ private:
+  // Each round times every open trial once, so a burst of noise costs each of them a pair and none of them all.
+  void measure(std::vector<Trial> open, double risk) {
+    const auto deadline = std::chrono::steady_clock::now() + options_.patience;
+    for (std::size_t pairs = 1; !open.empty(); ++pairs) {
+      std::erase_if(open, [&](Trial& trial) { return !add_pair(trial); });
+      const bool last =
+          pairs == std::end(looks)[-1] || (pairs >= looks[0] && std::chrono::steady_clock::now() >= deadline);
+      if (!last && !std::ranges::binary_search(looks, pairs)) continue;
+      std::erase_if(open, [&](const Trial& trial) {
+        Row& row = *trial.row;
+        row.base_nanoseconds = median(trial.base);
+        row.new_nanoseconds = median(trial.changed);
+        row.time = paired_change(trial.base, trial.changed, risk);
+        row.outcome = outcome_of(*row.time, trial.limit);
+        return last || row.outcome != Outcome::unsure || is_contended(row.name);
+      });
+    }
+  }
+
+  bool add_pair(Trial& trial) {
+    const std::string& name = trial.row->name;
+    const int cpu = sched_getcpu();
+    const Conditions conditions{is_contended(name) || cpu < 0 ? std::nullopt : std::optional(cpu), random_() % 4096};
+    // The sides take turns to go first.
+    const bool swap = trial.base.size() % 2 == 1;
+    auto before = (swap ? changed_ : base_).time(name, conditions);
+    auto after = (swap ? base_ : changed_).time(name, conditions);
+    if (swap) std::swap(before, after);
+    const auto error_of = [](const auto& time) { return time ? std::nullopt : std::optional(time.error()); };
+    if (note_errors(*trial.row, error_of(before), error_of(after))) return false;
+    trial.base.push_back(*before);
+    trial.changed.push_back(*after);
+    return true;
+  }
+
+  void note_if_failing(Row& added) {
+    const auto time = changed_.time(added.name, {});
+    if (!time) added.note = "it fails: " + time.error();
+  }
+
+  void count_instructions(Row& row) {
+    const auto before = base_.instructions(row.name);
+    const auto after = before ? changed_.instructions(row.name) : std::nullopt;
+    if (after) row.instructions = (*after / *before) - 1;
+  }
+
+  double limit_for(const Row& row) const {
+    const bool same_work = row.instructions && std::abs(*row.instructions) < counting_error;
+    return options_.threshold + (same_work ? placement_allowance : 0);
+  }
+
+  // Times have the last word where they are clear, and instructions where they are not.
+  void settle(Row& row) const {
+    const Change& time = *row.time;
+    const double limit = limit_for(row);
+    row.outcome = outcome_of(time, options_.threshold);
+    if (row.outcome == Outcome::slower && time.low <= limit)
+      row.outcome = time.estimate <= limit ? Outcome::moved : Outcome::unsure;
+    if (row.outcome != Outcome::unsure) return;
+    if (!row.instructions) {
+      row.note = "instructions could not be counted; that needs perf events or Valgrind";
+    } else if (*row.instructions > options_.threshold) {
+      row.outcome = Outcome::slower;
+      row.note = "by its instructions";
+    } else if (time.estimate <= limit && time.high < options_.threshold + unseen_allowance) {
+      row.outcome = Outcome::same;
+      row.note = "by its instructions";
+    }
+  }
+
+  Side& base_;
+  Side& changed_;
+  const GateOptions& options_;
+  std::minstd_rand random_{std::random_device()()};
+};
+
+}  // namespace
+
+Comparison compare_sides(Side& base, Side& changed, const GateOptions& options) {
+  std::vector<Row> rows = match_names(base.names(), changed.names(), options);
+  Gate(base, changed, options).judge(rows);
+  return conclude(std::move(rows), options);
+}
+
+}  // namespace pipespec::bench

@@ -1,0 +1,83 @@
+#include "bench/history.h"
+
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "bench/statistics.h"
+#include "bench/text.h"
+
+namespace pipespec::bench {
+namespace {
+
+std::string history_line(const HistoryEntry& entry) {
+  nlohmann::ordered_json line{{"format", history_format},
+                              {"commit", entry.commit},
+                              {"date", entry.date},
+                              {"machine", entry.machine.name},
+                              {"hardware", entry.machine.hardware}};
+  const auto rounded = [](double time) { return std::round(time * 1000) / 1000; };
+  for (const Timing& timing : entry.timings) {
+    line["nanoseconds"][timing.name] = {rounded(timing.lower_quartile), rounded(timing.median),
+                                        rounded(timing.upper_quartile)};
+  }
+  return line.dump() + '\n';
+}
+
+HistoryEntry parse_entry(std::string_view text) {
+  const auto line = nlohmann::ordered_json::parse(text);
+  if (line.at("format") != history_format) {
+    throw std::runtime_error(
+        fmt::format("its format is {}, and this pipespec reads format {}", line.at("format").dump(), history_format));
+  }
+  HistoryEntry entry{line.at("commit"), line.at("date"), {line.at("machine"), line.at("hardware")}, {}};
+  for (const auto& [name, times] : line.at("nanoseconds").items())
+    entry.timings.push_back({name, times.at(1), times.at(0), times.at(2)});
+  return entry;
+}
+
+}  // namespace
+
+HistoryEntry summarise(const Results& results, std::string commit) {
+  HistoryEntry entry{std::move(commit), results.date, results.machine, {}};
+  for (const auto& [name, times, iterations, error] : results.benchmarks) {
+    if (!error) entry.timings.push_back({name, median(times), quantile_of(times, 0.25), quantile_of(times, 0.75)});
+  }
+  if (entry.timings.empty()) throw std::runtime_error("the results hold no benchmark that ran");
+  return entry;
+}
+
+std::vector<HistoryEntry> parse_history(std::string_view text, std::string_view source) {
+  std::vector<HistoryEntry> entries;
+  std::size_t number = 0;
+  for (const std::string_view line : lines_of(text)) {
+    ++number;
+    try {
+      if (line.find_first_not_of(" \t\r") != std::string_view::npos) entries.push_back(parse_entry(line));
+    } catch (const std::exception& error) {
+      throw std::runtime_error(fmt::format("{}:{}: not a history entry: {}", source, number, printable(error.what())));
+    }
+  }
+  return entries;
+}
+
+void append_to_history(const std::string& path, const HistoryEntry& entry) {
+  const auto failure = [&] { return std::system_error(errno, std::generic_category(), "cannot write " + path); };
+  std::string line = history_line(entry);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "ae"), std::fclose);
+  if (!file || flock(fileno(file.get()), LOCK_EX) != 0) throw failure();
+  const std::string before = read_whole(path);
+  parse_history(before, path);
+  if (!before.empty() && !before.ends_with('\n')) line.insert(0, "\n");
+  errno = ENOSPC;  // what a short write means
+  if (write(fileno(file.get()), line.data(), line.size()) != std::ssize(line)) {
+    const std::system_error error = failure();
+    std::ignore = ftruncate(fileno(file.get()), std::ssize(before));
+    throw std::system_error(error);
+  }
+}
+
+}  // namespace pipespec::bench

@@ -1,0 +1,64 @@
+#include "bench/program.h"
+
+#include <fmt/format.h>
+
+#include "bench/statistics.h"
+#include "bench/text.h"
+
+namespace pipespec::bench {
+namespace {
+
+// Google Benchmark's filters are POSIX extended regular expressions.
+std::string filter_for(std::string_view name) {
+  std::string flag = "--benchmark_filter=^";
+  for (const char c : name) {
+    if (std::string_view(R"(.[\()*+?{|^$)").contains(c)) flag += '\\';
+    flag += c;
+  }
+  return flag + '$';
+}
+
+}  // namespace
+
+std::vector<std::string> Program::names() {
+  Arguments command = command_;
+  command.emplace_back("--benchmark_list_tests=true");
+  const auto listed = execute(command);
+  if (!listed || listed->output.empty()) {
+    throw std::runtime_error(fmt::format("{} does not list Google Benchmark benchmarks: {}", fmt::join(command_, " "),
+                                         listed ? "it printed none" : printable(listed.error())));
+  }
+  const auto lines = lines_of(listed->output);
+  return {lines.begin(), lines.end()};
+}
+
+// The shorter the runs of a pair, the likelier that they meet the same noise.
+std::expected<double, std::string> Program::time(const std::string& name, const Conditions& conditions) {
+  const Arguments flags{is_contended(name) ? "--benchmark_min_time=0.005" : "--benchmark_min_time=0.0005",
+                        "--benchmark_repetitions=3",
+                        "--benchmark_context=heap_shift=x" + std::string(conditions.heap_shift, 'x')};
+  const auto ran = run(name, flags, {}, conditions.cpu);
+  if (!ran) return std::unexpected(ran.error());
+  return median(ran->result.nanoseconds);
+}
+
+std::expected<Program::Run, std::string> Program::run(const std::string& name, const Arguments& flags,
+                                                      Arguments wrapper, std::optional<int> cpu) const {
+  // Not the standard output, where a benchmark may print what it likes.
+  const MemoryFile json;
+  Arguments command = std::move(wrapper);
+  command.insert(command.end(), command_.begin(), command_.end());
+  command.insert(command.end(), {filter_for(name), "--benchmark_out=" + json.path(), "--benchmark_out_format=json"});
+  command.insert(command.end(), flags.begin(), flags.end());
+  auto printed = execute(std::move(command), cpu);
+  if (!printed) return std::unexpected(printed.error());
+  const std::string content = json.content();
+  if (content.empty()) return std::unexpected("it wrote no result");
+  Results results = parse_results(content, "the result of " + command_.front());
+  if (results.benchmarks.empty()) return std::unexpected("it wrote no result");
+  Result& result = results.benchmarks.front();
+  if (result.error) return std::unexpected(*result.error);
+  return Run{std::move(result), std::move(printed->errors)};
+}
+
+}  // namespace pipespec::bench

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "bench/gate.h"
+#include "bench/history.h"
+#include "bench/table.h"
+#include "bench/text.h"
+#include "cli/command.h"
+
+namespace pipespec::cli {
+namespace {
+
+void bench_write(const std::string& path, const std::string& text) {
+  std::ofstream file(path);
+  if (!(file << text << std::flush)) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+Action define_bench_compare(CLI::App& app) {
+  struct Flags {
+    std::string base, changed, markdown, suite;
+    double percent = 100 * bench::GateOptions().threshold;
+    double seconds = bench::GateOptions().patience.count();
+    bench::GateOptions gate;
+  };
+  const auto flags = std::make_shared<Flags>();
+  app.description("Tell whether NEW is slower than BASE");
+  app.footer(
+      "Exit status: 0 no regression, 1 a benchmark got slower or broke, 2 too noisy to tell.\n\n"
+      "Example:\n  pipespec bench compare old/libmy-subject.so new/libmy-subject.so --markdown table.md");
+  app.add_option("BASE", flags->base, "A Google Benchmark executable, a subject (*.so) or JSON results")->required();
+  app.add_option("NEW", flags->changed, "Another of the same kind")->required();
+  app.add_option("--threshold", flags->percent, "The slowdown that fails")
+      ->option_text(fmt::format("PERCENT [{:g}]", flags->percent))
+      ->transform([](const std::string& text) { return text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)); })
+      ->check(CLI::Range(0.0, 1000.0));
+  app.add_option("--filter", flags->gate.filter, "Only these benchmarks")->option_text("GLOB");
+  app.add_option("--accept", flags->gate.accepted, "These are meant to be slower; may be repeated")
+      ->option_text("GLOB")
+      ->allow_extra_args(false);
+  app.add_option("--markdown", flags->markdown, "Write the table for a pull request")->option_text("FILE");
+  app.add_option("--seconds", flags->seconds, "How long to narrow the intervals; suspects get as long again")
+      ->option_text(fmt::format("N [{:g}]", flags->seconds))
+      ->check(CLI::Range(0.0, 86400.0));
+  app.add_option("--suite", flags->suite, "What benchmarks subjects [pipespec-benchmarks, beside pipespec]")
+      ->option_text("FILE");
+  app.add_flag("--across-machines", flags->gate.across_machines, "Compare JSON results from different machines");
+  return [flags] {
+    flags->gate.threshold = flags->percent / 100;
+    flags->gate.patience = std::chrono::duration<double>(flags->seconds);
+    if (flags->suite.empty())
+      flags->suite = std::filesystem::read_symlink("/proc/self/exe").replace_filename("pipespec-benchmarks");
+    const auto comparison = bench::compare_paths(flags->base, flags->changed, flags->suite, flags->gate);
+    fmt::print("{}", as_plain_text(comparison));
+    if (!flags->markdown.empty()) bench_write(flags->markdown, as_markdown(comparison));
+    return comparison.exit_status();
+  };
+}
+
+Action define_history_add(CLI::App& app) {
+  struct Flags {
+    std::string history, results, commit, machine;
+  };
+  const auto flags = std::make_shared<Flags>();
+  app.description("Append one run's results");
+  app.footer("Example:\n  pipespec bench history add history.jsonl results.json --commit \"$(git rev-parse HEAD)\"");
+  app.add_option("HISTORY", flags->history, "The history file; made if need be")->required();
+  app.add_option("RESULTS", flags->results, "Google Benchmark's JSON output")->required();
+  app.add_option("--commit", flags->commit, "The revision that was measured")->required();
+  app.add_option("--machine", flags->machine, "The machine's name [the host name in RESULTS]");
+  return [flags] {
+    auto entry = summarise(bench::parse_results(bench::read_whole(flags->results), flags->results), flags->commit);
+    if (!flags->machine.empty()) entry.machine.name = flags->machine;
+    append_to_history(flags->history, entry);
+    return 0;
+  };
+}
+
+Action define_history_page(CLI::App& app) {
+  struct Flags {
+    std::string history, html;
+    int last = 100;
+  };
+  const auto flags = std::make_shared<Flags>();
+  app.description("Draw a plot for each machine and benchmark");
+  app.footer("Example:\n  pipespec bench history page history.jsonl --html history.html");
+  app.add_option("HISTORY", flags->history, "The history file")->required();
+  app.add_option("--html", flags->html, "The page to write")->option_text("FILE")->required();
+  app.add_option("--last", flags->last, "How many of each machine's runs to draw")
+      ->option_text(fmt::format("N [{}]", flags->last))
+      ->check(CLI::Range(1, 1'000'000));
+  return [flags] {
+    const auto entries = bench::parse_history(bench::read_whole(flags->history), flags->history);
+    if (std::error_code missing; std::filesystem::equivalent(flags->history, flags->html, missing))
+      throw std::runtime_error("the page would replace the history itself");
+    bench_write(flags->html, history_page(entries, flags->last));
+    return 0;
+  };
+}
+
+Action define_choice(CLI::App& app, std::initializer_list<std::pair<const char*, Command::Define>> choices) {
+  app.require_subcommand(1);
+  std::map<const CLI::App*, Action> actions;
+  for (const auto& [name, define] : choices) {
+    CLI::App* choice = app.add_subcommand(name);
+    actions[choice] = define(*choice);
+  }
+  return [&app, actions] { return actions.at(app.get_subcommands().front())(); };
+}
+
+Action define_history(CLI::App& app) {
+  app.description("Keep results by commit and machine, and draw them");
+  app.footer("Example:\n  pipespec bench history add history.jsonl results.json --commit v1.2");
+  return define_choice(app, {{"add", define_history_add}, {"page", define_history_page}});
+}
+
+const Command bench_command("bench", [](CLI::App& app) {
+  app.description("Compare benchmarks, or keep their history");
+  app.footer("Example:\n  pipespec bench compare old/my-benchmarks new/my-benchmarks");
+  return define_choice(app, {{"compare", define_bench_compare}, {"history", define_history}});
+});
+
+}  // namespace
+}  // namespace pipespec::cli
