@@ -1,0 +1,19 @@
+// Encoders that put tables, records and strings anywhere their offsets reach: in any order, with gaps that need not be
+// whole words, and with equal strings shared. They share no layout code with wire/'s encoders.
+#pragma once
+
+#include "generate/choices.h"
+#include "wire/directory_view.h"
+#include "wire/metadata.h"
+
+namespace pipespec::generate {
+
+// Both return the packet, header included. Choices() packs everything tightly; Choices::from_seed(n) scatters it.
+// The counts must fit their fields.
+ByteVector place(const wire::Directory& directory, ByteOrder order, wire::DirectoryLayout layout, Choices& choices);
+ByteVector place(const wire::Metadata& metadata, ByteOrder order, Choices& choices);
+
+// One of the three mixtures of the 2019 offsets and the 2019 category record.
+wire::DirectoryLayout old_layout(Choices& choices);
+
+}  // namespace pipespec::generate
