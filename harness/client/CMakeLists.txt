@@ -1,0 +1,1 @@
+pipespec_layer(client DEPENDS pipespec_buffer pipespec_transport TEST_DEPENDS pipespec_rules)
