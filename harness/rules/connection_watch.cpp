@@ -1,0 +1,234 @@
+#include "rules/connection_watch.h"
+
+#include "wire/selection.h"
+
+namespace pipespec::rules {
+namespace {
+
+wire::Decoded<Selection> read_selection(const wire::Frame& frame) {
+  const auto convert = [](const auto& view) -> wire::Decoded<Selection> {
+    if (!view) return std::unexpected(view.error());
+    Selection selection{view->key, view->uids.to_vector()};
+    std::ranges::sort(selection.uids);
+    return selection;
+  };
+  return frame.header.type == wire::PacketType::periodic_selection
+             ? convert(wire::decode_periodic_selection(frame.body(), frame.order))
+             : convert(wire::decode_job_selection(frame.body(), frame.order));
+}
+
+}  // namespace
+
+void ConnectionWatch::on(const Event& event) {
+  Status& status = context_.status;
+  context_.now = event.time;
+  switch (event.kind) {
+    case EventKind::started: break;
+    case EventKind::connected: status.linked = true; break;
+    case EventKind::client_bytes:
+      framing_.feed(event.bytes);
+      while (const wire::Frame* frame = framing_.next()) on_client_packet(*frame);
+      break;
+    case EventKind::host_bytes: on_host_bytes(event.bytes); break;
+    case EventKind::stalled:
+      status.stalled = status.lossy = true;
+      context_.findings.excuse_loss(true);
+      break;
+    case EventKind::resumed:
+      status.stalled = false;
+      context_.busy_until = std::max(context_.busy_until, event.time);
+      break;
+    case EventKind::client_hung_up: on_client_hang_up(); break;
+    case EventKind::deadline: expire(); break;
+    case EventKind::ended: hung_up_at_ = never; [[fallthrough]];
+    case EventKind::host_shut_read:
+    case EventKind::host_shut_write:
+    case EventKind::host_hung_up:
+    case EventKind::finished: finish(); break;
+  }
+}
+
+void ConnectionWatch::on_client_packet(const wire::Frame& frame) {
+  using enum wire::PacketType;
+  Status& status = context_.status;
+  Findings& findings = context_.findings;
+  if (listener_) listener_(wire::Sender::client, frame);
+  const wire::PacketType type = frame.header.type;
+  if (!may_send(wire::Sender::client, type)) return;
+  const bool judged = handshake_.admit(type) && context_.judging() && !finished_;
+
+  if (const auto kind = capture_kind(type, frame.header.length)) {
+    on_capture(frame, *kind, judged);
+  } else if (type == timeline_messages) {
+    timeline_.on_messages(frame);
+  } else if (type == metadata) {
+    handshake_.on_metadata(frame);
+  } else if (type == directory) {
+    handshake_.on_directory(frame);
+    timeline_.on_barrier(handshake_.received());
+  } else if (type == timeline_directory) {
+    timeline_.on_directory(frame);
+  } else if (const auto echo = read_selection(frame); !echo) {
+    findings.unreadable("selection.length-fits", echo.error());
+    status.broken = true;
+  } else if (judged) {
+    type == periodic_selection ? periodic_.on_echo(*echo) : jobs_.on_echo(*echo);
+  }
+
+  if (!status.metadata || type == metadata) return;
+  if (std::ranges::find(listed_, type) == listed_.end()) {
+    listed_.push_back(type);
+    if (!status.lists(type))
+      findings.at(type_word, "framing.types-listed", "the version table does not list the {} ({})", name_of(type),
+                  family_and_id(type));
+  }
+  if (frame.header.length > status.metadata->max_data_length) {
+    findings.at(length_word, "framing.within-max-length", "the {} has {} bytes, but the max data length is {}",
+                name_of(type), frame.header.length, status.metadata->max_data_length);
+  }
+}
+
+void ConnectionWatch::on_capture(const wire::Frame& frame, wire::CaptureKind kind, bool judged) {
+  Status& status = context_.status;
+  if (frame.header.type != type_of(kind)) {
+    status.layouts.old_capture_type = true;
+    context_.findings.at(
+        type_word, "capture.type-current",
+        "by its length of {} this is a periodic capture, under the timeline directory's type word as in 19.11",
+        frame.header.length);
+  }
+  const auto capture = wire::decode_capture(kind, frame.body(), frame.order);
+  if (!capture) {
+    context_.findings.unreadable("capture.length-fits", capture.error());
+    status.broken = true;
+    return;
+  }
+  ++(kind == wire::CaptureKind::periodic ? status.captures : status.job_captures);
+  if (!judged) return;
+  // A job's first capture may be of a job that began before the connection.
+  const auto earliest = kind == wire::CaptureKind::pre_job ? context_.started_at : context_.connected_at;
+  context_.on_clock(capture->timestamp, earliest, "capture.timestamps-on-clock", in_body(0, 8));
+  kind == wire::CaptureKind::periodic ? periodic_.on_capture(*capture) : jobs_.on_capture(*capture);
+}
+
+void ConnectionWatch::on_host_bytes(Bytes bytes) {
+  Status& status = context_.status;
+  const auto note_header = [&](const wire::Header& header) {
+    const bool unknown = find_kind(header.type) == nullptr && is_well_formed(header.type);
+    status.provoked |= !(unknown || may_send(wire::Sender::host, header.type)) ||
+                       (status.metadata && header.length > status.metadata->max_data_length);
+  };
+  if (!commands_) commands_.emplace(status.order);
+  commands_->feed(bytes);
+  wire::Framer::Status step{};
+  while ((step = commands_->next()) == wire::Framer::Status::done) {
+    if (listener_) listener_(wire::Sender::host, commands_->frame());
+    note_header(commands_->frame().header);
+    on_command(commands_->frame());
+  }
+  if (const auto unfinished = commands_->header()) note_header(*unfinished);
+  status.provoked |= step == wire::Framer::Status::too_long;
+}
+
+void ConnectionWatch::on_command(const wire::Frame& frame) {
+  using enum wire::PacketType;
+  Status& status = context_.status;
+  const wire::PacketType type = frame.header.type;
+  const bool optional = type != ack && type != directory_request;
+  context_.unknown_sent |= optional && !status.lists(type);
+  if (!may_send(wire::Sender::host, type)) return;
+
+  if (type == periodic_selection || type == job_selection) {
+    auto selection = read_selection(frame);
+    status.provoked |= !selection;
+    context_.selected_before_ack |= !status.acked;
+    if (selection && status.acked)
+      (type == periodic_selection ? periodic_.selection() : jobs_.selection()).on_command(std::move(*selection));
+    return;
+  }
+  status.provoked |= frame.header.length != 0;
+  if (type == ack) handshake_.on_ack();
+  if (!status.acked) return;
+  if (type == directory_request) {
+    handshake_.on_request();
+    timeline_.on_request();
+  }
+  if (!status.lists(activate_timeline)) return;
+  if (type == activate_timeline) timeline_.on_activate();
+  if (type == deactivate_timeline && status.lists(type)) timeline_.on_deactivate(handshake_.called_for() + 1);
+}
+
+void ConnectionWatch::on_client_hang_up() {
+  const Status& status = context_.status;
+  if (!status.linked) return;
+  hung_up_at_ = context_.now;
+  const auto fault = [&](RuleId rule, std::string message) {
+    hang_up_fault_ = Finding{rule, rule->level, std::move(message)};
+  };
+  if (status.provoked || status.broken || handshake_.ack_withheld()) {
+    hang_up_fault_.reset();
+  } else if (status.packets == 0) {
+    fault("metadata.comes-first", "the client connected, and hung up without sending its metadata");
+  } else if (context_.unknown_sent) {
+    fault("framing.unknown-skipped", "the client hung up after a well-framed packet that it does not know");
+  } else {
+    fault("survival.connection-kept",
+          fmt::format("the client hung up after {} packets, though its program went on", status.packets));
+  }
+  finish();
+}
+
+Time ConnectionWatch::answer_deadline() const {
+  if (!context_.judging()) return never;
+  return std::min({handshake_.deadline(), periodic_.deadline(), jobs_.deadline(), timeline_.deadline()});
+}
+
+Time ConnectionWatch::deadline() const {
+  const Settings& settings = context_.settings;
+  if (hung_up_at_ != never) return hung_up_at_ + (hang_up_fault_ ? settings.patience() : settings.survival());
+  if (!context_.status.linked || context_.status.stalled) return never;
+  // A packet that is on its way may be the answer.
+  const Time answer = answer_deadline();
+  return framing_.unfinished_since() <= answer && framing_.unfinished_since() != never ? framing_.deadline() : answer;
+}
+
+void ConnectionWatch::expire() {
+  if (context_.now < deadline()) return;
+  if (std::exchange(hung_up_at_, never) != never) {
+    if (hang_up_fault_) context_.findings.report(hang_up_fault_->rule, hang_up_fault_->message);
+    return;
+  }
+  const auto expire_if_due = [&](auto& watch) {
+    const bool due = watch.deadline() <= context_.now;
+    if (due) watch.expire();
+    return due;
+  };
+  // One silence is one finding: the first wait that failed.
+  const Time first = answer_deadline();
+  const auto expire_if_first = [&](auto& watch) { return watch.deadline() == first && expire_if_due(watch); };
+  static_cast<void>(expire_if_due(framing_) || expire_if_first(periodic_) || expire_if_first(jobs_) ||
+                    expire_if_first(timeline_) || expire_if_first(handshake_));
+}
+
+Time ConnectionWatch::settled_time(Time time) const {
+  const Status& status = context_.status;
+  if (hung_up_at_ != never) return never;
+  if (!status.linked || status.stalled || status.broken) return Time{};
+  if (framing_.unfinished_since() <= time) return never;
+  if (!context_.judging()) return Time{};
+  if (status.directories_owed != 0 || status.echoes_owed != 0 || status.timeline_directory_owed) return never;
+  return timeline_.guids().settled_time(time);
+}
+
+void ConnectionWatch::finish() {
+  context_.status.linked = false;
+  if (std::exchange(finished_, true)) return;
+  framing_.finish();
+  handshake_.finish();
+  periodic_.finish();
+  periodic_.selection().finish();
+  jobs_.selection().finish();
+  timeline_.guids().finish();
+}
+
+}  // namespace pipespec::rules

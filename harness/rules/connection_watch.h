@@ -1,0 +1,51 @@
+// One connection: hands each packet of either side to the watch that it concerns.
+#pragma once
+
+#include "rules/checker.h"
+#include "rules/framing_watch.h"
+#include "rules/handshake_watch.h"
+#include "rules/job_watch.h"
+#include "rules/periodic_watch.h"
+#include "rules/timeline_watch.h"
+
+namespace pipespec::rules {
+
+class ConnectionWatch {
+ public:
+  ConnectionWatch(const Context& context, const Checker::PacketListener& listener)
+      : context_(context), listener_(listener) {}
+  ConnectionWatch(const ConnectionWatch&) = delete;
+  ConnectionWatch& operator=(const ConnectionWatch&) = delete;
+
+  void on(const Event& event);
+  const Status& status() const { return context_.status; }
+  Time deadline() const;
+  Time settled_time(Time time) const;
+
+ private:
+  void on_client_packet(const wire::Frame& frame);
+  void on_capture(const wire::Frame& frame, wire::CaptureKind kind, bool judged);
+  void on_host_bytes(Bytes bytes);
+  void on_command(const wire::Frame& frame);
+  void on_client_hang_up();
+  Time answer_deadline() const;
+  void expire();
+  void finish();
+
+  Context context_;
+  const Checker::PacketListener& listener_;
+  FramingWatch framing_{context_};
+  HandshakeWatch handshake_{context_};
+  PeriodicWatch periodic_{context_};
+  JobWatch jobs_{context_};
+  TimelineWatch timeline_{context_};
+  std::optional<wire::Framer> commands_;
+  std::vector<wire::PacketType> listed_;  // the types that have been found in the version table
+  bool finished_ = false;
+
+  // A dying program's connection closes first, so a hang-up is judged once the program has had time to end.
+  Time hung_up_at_ = never;
+  std::optional<Finding> hang_up_fault_;
+};
+
+}  // namespace pipespec::rules

@@ -1,0 +1,31 @@
+// One thing that happened in a conversation. The checker sees nothing else, and a transcript stores exactly these.
+#pragma once
+
+#include "rules/finding.h"
+
+namespace pipespec::rules {
+
+enum class EventKind : std::uint8_t {
+  started,    // the client's program was started
+  connected,  // a new connection, which starts a new conversation
+  client_bytes,
+  host_bytes,
+  stalled,  // the host stopped reading
+  resumed,
+  host_shut_read,
+  host_shut_write,
+  host_hung_up,
+  client_hung_up,
+  deadline,  // Checker::deadline() passed, and everything that had arrived by then was delivered
+  ended,     // the client's program ended
+  finished,  // the host stopped judging, or the file ended
+};
+
+struct Event {
+  EventKind kind;
+  Time time{};
+  Bytes bytes{};    // for client_bytes and host_bytes
+  Ending ending{};  // for ended
+};
+
+}  // namespace pipespec::rules

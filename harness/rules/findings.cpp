@@ -1,0 +1,54 @@
+#include "rules/findings.h"
+
+#include <algorithm>
+
+namespace pipespec::rules {
+
+Place Findings::place_of(Field field, bool with_excerpt) const {
+  constexpr std::size_t context = 64;
+  const std::size_t at = std::min(field.at, bytes_.size());
+  const std::size_t size = std::min({field.size, bytes_.size() - at, context});
+  const std::size_t from = (at - std::min(at, context)) & ~std::size_t{15};
+  const std::size_t to = with_excerpt ? std::min(bytes_.size(), at + size + context) : from;
+  const Bytes excerpt = bytes_.subspan(from, to - from);
+  return {number_,
+          header_.type,
+          header_.offset + at,
+          static_cast<std::uint32_t>(size),
+          header_.offset + from,
+          {excerpt.begin(), excerpt.end()}};
+}
+
+void Findings::unreadable(RuleId rule, const wire::DecodeError& error) {
+  const bool no_such_field = error.problem == wire::Problem::too_short && error.record.empty();
+  if (folds(rule, rule->level)) return;
+  add({rule, rule->level, describe(error),
+       place_of(no_such_field ? length_word : in_body(error.at, error.problem == wire::Problem::bad_size ? 1 : 4))});
+}
+
+void Findings::add(Finding finding) {
+  if (!folds(finding.rule, finding.level)) findings_.push_back(std::move(finding));
+}
+
+bool Findings::has(RuleId rule) const { return std::ranges::find(findings_, rule, &Finding::rule) != findings_.end(); }
+
+bool Findings::folds(RuleId rule, Level level) {
+  const auto first =
+      std::ranges::find_if(findings_, [&](const Finding& f) { return f.level == level && f.rule == rule; });
+  if (first != findings_.end()) ++first->count;
+  return first != findings_.end();
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+std::string duration_text(Duration duration) {
+  const double micros = std::chrono::duration<double, std::micro>(duration).count();
+  if (micros < 1e3) return fmt::format("{:.3g} us", micros);
+  if (micros < 1e6) return fmt::format("{:.3g} ms", micros / 1e3);
+  return micros < 1e9 ? fmt::format("{:.3g} s", micros / 1e6) : fmt::format("{:.0f} s", micros / 1e6);
+}
+
+}  // namespace pipespec::rules

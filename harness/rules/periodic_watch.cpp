@@ -1,0 +1,126 @@
+#include "rules/periodic_watch.h"
+
+namespace pipespec::rules {
+
+using namespace std::chrono_literals;
+
+void PeriodicWatch::on_echo(const Selection& echo) {
+  finish();
+  const Duration old_period = selection_.period();
+  selection_.on_echo(echo);
+  for (const std::uint16_t uid : selection_.active()) {
+    Track& track = tracks_[uid];
+    track = {.last_timestamp = track.last_timestamp};
+  }
+  ++round_;
+  seen_in_round_ = 0;
+  context_.status.capturing = !selection_.active().empty();
+  round_started_ = context_.status.capturing ? context_.now + old_period : never;
+  echo_place_ = context_.findings.place_of(in_body(0));
+}
+
+void PeriodicWatch::on_capture(const wire::CaptureView& capture) {
+  const Time stamp = time_of(capture.timestamp);
+  std::size_t at = samples_at(capture.kind);
+  for (const wire::Sample sample : capture.samples) {
+    const auto* counter = selection_.admit(sample.uid, stamp, in_body(std::exchange(at, at + 6), 2));
+    if (counter == nullptr) continue;
+    Track& track = tracks_[sample.uid];
+    if (track.last_timestamp && capture.timestamp <= *track.last_timestamp) {
+      context_.findings.at(in_body(0, 8), "capture.timestamps-rise",
+                           "uid {} is stamped {}, after {} in an earlier packet", sample.uid, capture.timestamp,
+                           *track.last_timestamp);
+    } else if (stamp > counter->stale_after.value_or(Time::min()) && !selection_.changing()) {
+      // Only now is it sure that the sample belongs to this selection and not to the one before or after.
+      measure(track.intervals, stamp);
+    }
+    track.last_timestamp = capture.timestamp;
+    ++track.samples;
+    if (std::exchange(track.last_round, round_) != round_) ++seen_in_round_;
+  }
+  if (seen_in_round_ != 0 && seen_in_round_ == selection_.active().size()) {
+    ++round_;
+    ++context_.status.capture_rounds;
+    seen_in_round_ = 0;
+    round_started_ = context_.now;
+  }
+}
+
+// A busy scheduler delays a sample and never hurries one, so only the upper bounds have slack in them.
+void PeriodicWatch::measure(Intervals& intervals, Time stamp) const {
+  const Duration period = selection_.period();
+  const Duration interval = stamp - std::exchange(intervals.last_stamp, stamp);
+  if (!intervals.first_stamp) {
+    intervals.first_stamp = stamp;
+    return;
+  }
+  ++intervals.count;
+  if (interval < period * 2 / 3) ++intervals.too_short;
+  if (interval > (period * 7 / 5) + context_.settings.scaled(6ms)) ++intervals.late;
+  if (interval > (period * 7 / 5) + context_.settings.scaled(40ms)) ++intervals.very_late;
+}
+
+void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) {
+  if (intervals.count < 5) return;
+  const auto count = static_cast<std::int64_t>(intervals.count);
+  const Duration mean = (intervals.last_stamp - *intervals.first_stamp) / count;
+  // A client that catches up after being held up sends a burst, but never more samples than the time had room for.
+  const bool on_clock = context_.live() && !context_.findings.has("capture.timestamps-on-clock");
+  const Time start = on_clock ? std::min(selection_.sent_at(), *intervals.first_stamp) : *intervals.first_stamp;
+  const auto samples = on_clock ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
+  const bool fast = 2 * intervals.too_short > intervals.count &&
+                    (intervals.last_stamp - start) / samples < selection_.period() * 2 / 3;
+  const bool slow =
+      2 * intervals.very_late > intervals.count || (intervals.count >= 20 && 4 * intervals.late > 3 * intervals.count);
+  if (!fast && !slow) return;
+  context_.findings.report(
+      "capture.period-kept",
+      fmt::format("the echo promises a period of {}, but {} of uid {}'s {} intervals are much {}; their mean is {}",
+                  duration_text(selection_.period()), fast ? intervals.too_short : intervals.late, uid, intervals.count,
+                  fast ? "shorter" : "longer", duration_text(mean)),
+      echo_place_);
+}
+
+void PeriodicWatch::report_missing(const std::string& how) {
+  const auto& active = selection_.active();
+  const auto missing =
+      std::ranges::find_if(active, [&](std::uint16_t uid) { return tracks_[uid].last_round != round_; });
+  context_.findings.report(
+      "capture.every-uid-arrives",
+      fmt::format("uid {} was echoed with a period of {}, but {} {}; {} of the {} echoed uids are missing", *missing,
+                  duration_text(selection_.period()),
+                  tracks_[*missing].samples == 0 ? "was not captured" : "its captures stopped", how,
+                  active.size() - seen_in_round_, active.size()),
+      echo_place_);
+}
+
+Time PeriodicWatch::deadline() const {
+  if (selection_.changing()) return selection_.deadline();
+  return round_started_ == never ? never : context_.overdue(round_started_) + selection_.period();
+}
+
+void PeriodicWatch::expire() {
+  if (selection_.changing()) {
+    selection_.expire();
+  } else {
+    report_missing("for " + context_.waited(round_started_));
+    context_.status.broken = true;
+  }
+  round_started_ = never;
+}
+
+void PeriodicWatch::finish() {
+  if (!context_.judging()) return;
+  std::uint64_t most = 0;
+  std::uint64_t fewest = ~std::uint64_t{0};
+  for (const std::uint16_t uid : selection_.active()) {
+    const Track& track = tracks_[uid];
+    judge_period(uid, track.intervals);
+    most = std::max(most, track.intervals.count);
+    fewest = std::min(fewest, track.samples);
+  }
+  // A recording has no deadlines, but the other counters show that there was time.
+  if (!context_.live() && fewest == 0 && most >= 5) report_missing(fmt::format("in {} periods", most));
+}
+
+}  // namespace pipespec::rules

@@ -1,0 +1,49 @@
+// Periodic captures: that each echoed uid keeps coming, in order, at about the echoed period.
+#pragma once
+
+#include "rules/selection_watch.h"
+#include "wire/capture.h"
+
+namespace pipespec::rules {
+
+class PeriodicWatch {
+ public:
+  explicit PeriodicWatch(Context& context)
+      : context_(context), selection_(context, wire::PacketType::periodic_selection) {}
+
+  SelectionWatch& selection() { return selection_; }
+  void on_echo(const Selection& echo);
+  void on_capture(const wire::CaptureView& capture);
+
+  Time deadline() const;
+  void expire();
+  void finish();
+
+ private:
+  // A median passes a bound when most intervals do, so counts serve and nothing grows with the stream.
+  struct Intervals {
+    std::optional<Time> first_stamp;
+    Time last_stamp{};
+    std::uint64_t count = 0, too_short = 0, late = 0, very_late = 0;
+  };
+  struct Track {
+    std::optional<std::uint64_t> last_timestamp;
+    std::uint64_t samples = 0;  // under the running selection
+    std::uint64_t last_round = 0;
+    Intervals intervals;
+  };
+
+  void measure(Intervals& intervals, Time stamp) const;
+  void judge_period(std::uint16_t uid, const Intervals& intervals);
+  void report_missing(const std::string& how);
+
+  Context& context_;
+  SelectionWatch selection_;
+  boost::unordered_flat_map<std::uint16_t, Track> tracks_;
+  std::uint64_t round_ = 1;  // ends when every active uid has been captured in it
+  std::size_t seen_in_round_ = 0;
+  Time round_started_ = never;
+  std::optional<Place> echo_place_;
+};
+
+}  // namespace pipespec::rules

@@ -1,0 +1,80 @@
+// The checker's settings, and what it has learnt of the current connection.
+#pragma once
+
+#include <optional>
+
+#include "rules/counter_index.h"
+#include "wire/directory_view.h"
+#include "wire/metadata.h"
+
+namespace pipespec::rules {
+
+enum class Source : std::uint8_t {
+  live,       // both directions with their times, as they happen or from a transcript
+  recording,  // the client's bytes alone
+};
+
+inline constexpr double min_timeout_scale = 0.01;
+inline constexpr double max_timeout_scale = 1000;
+
+struct Settings {
+  Source source = Source::live;
+  double timeout_scale = 1;
+  std::size_t max_guids = 50'000'000;
+
+  Duration scaled(Duration duration) const { return std::chrono::duration_cast<Duration>(duration * timeout_scale); }
+  // How long an answer or a capture may be missing. Real ones take milliseconds, on a busy machine too.
+  Duration patience() const { return scaled(std::chrono::seconds(4)); }
+  // How long after a stop has been seen the client may still stamp what was stopped.
+  Duration grace() const { return scaled(std::chrono::milliseconds(500)); }
+  // How long a program is watched before it counts as having survived something.
+  Duration survival() const { return scaled(std::chrono::milliseconds(1500)); }
+};
+
+// The older layouts that the stream has shown.
+struct Layouts {
+  wire::DirectoryLayout directory;
+  bool no_hardware_version = false;
+  bool short_version_table = false;
+  bool repeated_counter_records = false;
+  bool old_capture_type = false;
+  bool old_declarations = false;
+};
+
+// "20.08 and later", or the release that the stream is most like and each old trait that it has.
+std::string describe(const Layouts& layouts);
+
+struct Status {
+  std::optional<ByteOrder> order;
+  std::optional<wire::Metadata> metadata;  // the first that could be read
+  std::optional<CounterIndex> counters;    // from the last directory, if it could be read
+  Layouts layouts;
+
+  bool linked = false;  // neither side has ended the connection, or a direction of it
+  bool acked = false;
+  bool stalled = false;
+  bool lossy = false;     // the host has stalled, so whole packets may be missing
+  bool provoked = false;  // the host has sent nonsense, so the client owes nothing but survival and sound packets
+  bool broken = false;    // a real host would have given up: framing or the metadata is lost, or a wait has failed
+
+  // Totals for this connection, which a script waits on.
+  std::uint64_t packets = 0;
+  std::uint64_t captures = 0;        // periodic capture packets
+  std::uint64_t capture_rounds = 0;  // times that every echoed uid has been captured once more
+  std::uint64_t job_captures = 0;
+  std::uint64_t jobs = 0;  // post-job captures that closed a pre-job capture
+  std::uint64_t message_packets = 0;
+  std::uint64_t event_packets = 0;  // those with an event, which shows that the program is working
+
+  std::size_t directories_owed = 0;
+  std::size_t echoes_owed = 0;
+  bool timeline_directory_owed = false;
+  bool capturing = false;  // a periodic selection is running
+  bool selecting_jobs = false;
+  bool timeline_restarting = false;  // events flowed before a deactivation, and nothing has since the activation
+  Time quiet_time{};                 // by then, anything that failed to stop will have shown
+
+  bool lists(wire::PacketType type) const { return metadata && metadata->lists(type); }
+};
+
+}  // namespace pipespec::rules

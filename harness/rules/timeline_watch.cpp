@@ -1,0 +1,155 @@
+#include "rules/timeline_watch.h"
+
+#include "rules/packet_checks.h"
+
+namespace pipespec::rules {
+namespace {
+
+// Only the high half is kept, which a multiplication fills from every bit below it.
+template <class... Words>
+constexpr std::uint64_t hash_words(Words... words) {
+  std::uint64_t hash = 0;
+  ((hash = (std::rotl(hash, 29) ^ words) * 0x9e3779b97f4a7c15), ...);
+  return hash;
+}
+
+}  // namespace
+
+void TimelineWatch::on_activate() {
+  Status& status = context_.status;
+  if (state_ == State::running) {
+    activated_again_ = true;
+    return;
+  }
+  // A timeline that is on from the ack has sent its directory already, and sends nothing now.
+  status.timeline_directory_owed = state_ == State::stopped || !directory_seen_;
+  status.timeline_restarting = state_ == State::stopped && status.event_packets >= 3;
+  if (state_ == State::stopped) ++directories_allowed_;
+  state_ = State::running;
+  activated_at_ = context_.now;
+  job_captures_at_activation_ = status.job_captures;
+  restart_judged_ = false;
+  stop_barrier_.reset();
+  stop_seen_at_ = never;
+}
+
+void TimelineWatch::on_deactivate(std::uint64_t barrier) {
+  if (std::exchange(state_, State::stopped) != State::stopped) stop_barrier_ = barrier;
+  context_.status.timeline_directory_owed = false;
+  context_.status.timeline_restarting = false;
+}
+
+void TimelineWatch::on_barrier(std::uint64_t directories_received) {
+  if (!stop_barrier_ || directories_received < *stop_barrier_) return;
+  stop_barrier_.reset();
+  stop_seen_at_ = context_.now;
+  context_.status.quiet_time = std::max(context_.status.quiet_time, context_.now + (2 * context_.settings.grace()));
+}
+
+void TimelineWatch::on_directory(const wire::Frame& frame) {
+  const auto directory = check_timeline_directory(frame, context_.findings, context_.status.layouts);
+  directory ? static_cast<void>(schema_.emplace(*directory)) : schema_.reset();
+  directory_seen_ = true;
+  context_.status.timeline_directory_owed = false;
+  if (--directories_allowed_ < 0 && activated_again_ && context_.judging()) {
+    context_.findings.at(type_word, "timeline.second-activation-ignored",
+                         "a timeline directory came that only the activation of a running timeline can have caused");
+  }
+}
+
+void TimelineWatch::on_messages(const wire::Frame& frame) {
+  Status& status = context_.status;
+  ++status.message_packets;
+  status.timeline_restarting = false;
+  if (!schema_) {
+    if (!directory_seen_ && context_.judging()) {
+      context_.findings.at(type_word, "timeline.directory-first",
+                           "timeline messages came before any timeline directory");
+    }
+    guids_.lose_track();
+    return;
+  }
+  const wire::Reader body(frame.body(), frame.order);
+  event_in_packet_ = false;
+  const auto read = schema_->visit(frame.body(), frame.order,
+                                   [&](const auto& message, std::uint32_t at) { on_message(body, message, at); });
+  if (event_in_packet_) ++status.event_packets;
+  guids_.check_limit();
+  if (read) return;
+  guids_.lose_track();
+  if (read.error().problem != wire::Problem::unknown_argument)
+    context_.findings.unreadable("timeline.messages-readable", read.error());
+}
+
+inline void TimelineWatch::on_message(const wire::Reader& body, const wire::LabelView& label, std::uint32_t at) {
+  check_timeline_string(body, label.text, context_.findings);
+  guids_.declare(label.guid, GuidWatch::Kind::label, hash_words(std::hash<std::string_view>()(label.text.chars)), at);
+}
+
+inline void TimelineWatch::on_message(const wire::Reader&, const wire::Entity& entity, std::uint32_t at) {
+  guids_.declare(entity.guid, GuidWatch::Kind::entity, 0, at);
+}
+
+inline void TimelineWatch::on_message(const wire::Reader&, const wire::EventClass& event_class, std::uint32_t at) {
+  guids_.declare(event_class.guid, GuidWatch::Kind::event_class, hash_words(event_class.name.value_or(0)), at);
+  if (event_class.name) guids_.refer(*event_class.name, "an event class's name", at + 12);
+}
+
+inline void TimelineWatch::on_message(const wire::Reader&, const wire::Relationship& link, std::uint32_t at) {
+  const std::uint32_t type = std::to_underlying(link.type);
+  if (link.type > wire::RelationshipType::label) [[unlikely]] {
+    context_.findings.at(in_body(at + 4), "timeline.relationship-type-known", "relationship {:#x} has type {}",
+                         link.guid, type);
+  }
+  guids_.declare(link.guid, GuidWatch::Kind::relationship, hash_words(type, link.head, link.tail, link.attribute), at);
+  guids_.refer(link.head, "a relationship's head", at + 16);
+  guids_.refer(link.tail, "a relationship's tail", at + 24);
+  if (link.attribute != 0) guids_.refer(link.attribute, "a relationship's attribute", at + 32);
+}
+
+inline void TimelineWatch::on_message(const wire::Reader&, const wire::Event& event, std::uint32_t at) {
+  event_in_packet_ = true;
+  guids_.declare(event.guid, GuidWatch::Kind::event, hash_words(event.timestamp, event.thread), at);
+  // An event may be from before the connection, but not from before the program.
+  if (!context_.on_clock(event.timestamp, context_.started_at, "timeline.timestamps-on-clock", in_body(at + 4, 8)))
+    return;
+  if (stop_seen_at_ == never || !context_.judging()) return;
+  const Duration after = time_of(event.timestamp) - stop_seen_at_;
+  if (after > context_.settings.grace()) {
+    context_.findings.at(in_body(at + 4, 8), "timeline.deactivation-stops",
+                         "an event is stamped {} after the barrier that followed the deactivation",
+                         duration_text(after));
+  }
+}
+
+inline void TimelineWatch::on_message(const wire::Reader&, const wire::OtherMessageView& other, std::uint32_t) {
+  if (other.arguments.size() >= sizeof(wire::Guid)) guids_.lose_track();
+}
+
+Time TimelineWatch::deadline() const {
+  const Status& status = context_.status;
+  return status.timeline_directory_owed || (status.timeline_restarting && !restart_judged_)
+             ? context_.overdue(activated_at_)
+             : never;
+}
+
+void TimelineWatch::expire() {
+  Status& status = context_.status;
+  const std::string waited = context_.waited(activated_at_);
+  // The program may just have run out of work. It is at fault only if its own per-job captures show that it has not.
+  const std::uint64_t work = status.job_captures - job_captures_at_activation_;
+  restart_judged_ = true;
+  if (std::exchange(status.timeline_directory_owed, false)) {
+    context_.findings.report("timeline.activation-starts",
+                             "no timeline directory came within " + waited + " of the activation");
+    status.broken = true;
+  } else if (work >= 24) {
+    context_.findings.report(
+        "timeline.activation-starts",
+        fmt::format("messages did not resume within {} of the activation, while {} per-job captures reported work",
+                    waited, work));
+    status.broken = true;
+  }
+}
+
+}  // namespace pipespec::rules

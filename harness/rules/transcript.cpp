@@ -1,0 +1,129 @@
+#include "rules/transcript.h"
+
+#include "rules/findings.h"
+#include "rules/status.h"
+
+namespace pipespec::rules {
+namespace {
+
+constexpr std::uint64_t transcript_version = 1;
+constexpr std::size_t max_transcript_line = 4 << 20;
+constexpr std::size_t bytes_per_transcript_line = 1 << 20;
+
+// In the order of EventKind.
+constexpr std::string_view event_names[] = {
+    "started",         "connected",    "client",         "host",     "stalled", "resumed",  "host-shut-read",
+    "host-shut-write", "host-hung-up", "client-hung-up", "deadline", "ended",   "finished",
+};
+static_assert(std::size(event_names) == std::to_underlying(EventKind::finished) + 1);
+
+bool carries_bytes(EventKind kind) { return kind == EventKind::client_bytes || kind == EventKind::host_bytes; }
+
+// "SIGABRT", "3", or "unknown".
+std::optional<Ending> parse_ending(std::string_view how, Bytes output) {
+  Ending ending{.output = std::string(as_text(output))};
+  const auto status = parse_number(how);
+  if (status && *status <= 255) {
+    ending.status = static_cast<int>(*status);
+  } else if (how.starts_with("SIG") && wire::is_identifier(how)) {
+    ending.signal = how;
+  } else if (how != "unknown") {
+    return std::nullopt;
+  }
+  return ending;
+}
+
+}  // namespace
+
+std::string transcript_text(const TranscriptHeader& header) {
+  std::string id = header.case_id;
+  std::ranges::replace_if(id, [](char c) { return static_cast<unsigned char>(c) <= ' ' || c == '#'; }, '_');
+  return fmt::format("{} {} {} {}\n", transcript_signature, transcript_version, header.timeout_scale, id);
+}
+
+std::string transcript_text(const Event& event) {
+  const std::string start = fmt::format("{} {}", event.time.count(), event_names[std::to_underlying(event.kind)]);
+  if (event.kind == EventKind::ended) {
+    const Ending& ending = event.ending;
+    const std::string status = ending.status ? std::to_string(*ending.status) : "unknown";
+    return fmt::format("{} {} {}\n", start, ending.signal.empty() ? status : ending.signal,
+                       to_hex(as_bytes(ending.output)));
+  }
+  if (!carries_bytes(event.kind)) return start + '\n';
+  std::string lines;
+  for (Bytes rest = event.bytes; !rest.empty();) {
+    const std::size_t size = std::min(rest.size(), bytes_per_transcript_line);
+    lines += start + ' ' + to_hex(rest.first(size)) + '\n';
+    rest = rest.subspan(size);
+  }
+  return lines;
+}
+
+std::expected<void, TextError> TranscriptReader::feed(std::string_view text) {
+  while (!text.empty()) {
+    const std::size_t end = text.find('\n');
+    line_ += text.substr(0, end);
+    if (line_.size() > max_transcript_line)
+      return std::unexpected(TextError{line_number_, "the line is longer than the limit of 4 MiB"});
+    if (end == std::string_view::npos) break;
+    text.remove_prefix(end + 1);
+    if (auto read = read_line(line_); !read) return std::unexpected(TextError{line_number_, std::move(read.error())});
+    line_.clear();
+    ++line_number_;
+  }
+  return {};
+}
+
+std::expected<void, TextError> TranscriptReader::finish() {
+  const std::size_t last_line = line_number_;
+  const bool last_line_read = feed("\n").has_value();
+  if (!last_line_read || !finished_)
+    return std::unexpected(TextError{last_line, "the transcript is cut short: it does not end with a `finished` line"});
+  return {};
+}
+
+std::expected<void, std::string> TranscriptReader::read_line(std::string_view line) {
+  const auto words = words_of(line);
+  if (words.empty()) return {};
+  if (finished_) return std::unexpected("there is more after the `finished` line");
+  return std::exchange(header_read_, true) ? read_event(words) : read_header(words);
+}
+
+std::expected<void, std::string> TranscriptReader::read_header(std::span<const std::string_view> words) {
+  if (words.size() < 2 || words[0] != transcript_signature) return std::unexpected("this is not a pipespec transcript");
+  if (parse_number(words[1]) != transcript_version) {
+    return std::unexpected(fmt::format("the transcript has format {}, and this pipespec reads format {}",
+                                       quote(words[1]), transcript_version));
+  }
+  TranscriptHeader header{.timeout_scale = 0, .case_id = std::string(words.size() > 3 ? words[3] : "")};
+  if (words.size() > 2) std::from_chars(words[2].begin(), words[2].end(), header.timeout_scale);
+  if (!(header.timeout_scale >= min_timeout_scale && header.timeout_scale <= max_timeout_scale)) {
+    return std::unexpected("the timeout scale is missing or out of range");
+  }
+  on_header_(header);
+  return {};
+}
+
+std::expected<void, std::string> TranscriptReader::read_event(std::span<const std::string_view> words) {
+  const auto time = parse_number(words[0]);
+  if (!time || *time >> 61 != 0 || Time(*time) < time_)
+    return std::unexpected(quote(words[0]) + " is not a time, or is before the last one");
+  const auto* name = words.size() > 1 ? std::ranges::find(event_names, words[1]) : std::end(event_names);
+  if (name == std::end(event_names)) return std::unexpected("the time is not followed by a known event");
+  Event event{EventKind(name - event_names), time_ = Time(*time)};
+
+  const bool ended = event.kind == EventKind::ended;
+  const std::size_t data_at = ended ? 3 : 2;
+  const auto data = parse_hex(words.size() > data_at ? words[data_at] : "");
+  const auto ending = ended && data && words.size() > 2 ? parse_ending(words[2], *data) : std::nullopt;
+  if (!data || (ended && !ending) || words.size() > data_at + (ended || carries_bytes(event.kind) ? 1 : 0)) {
+    return std::unexpected(fmt::format("what follows `{}` is damaged", *name));
+  }
+  if (ending) event.ending = *ending;
+  if (!ended) event.bytes = *data;
+  finished_ = event.kind == EventKind::finished;
+  on_event_(event);
+  return {};
+}
+
+}  // namespace pipespec::rules
