@@ -1,0 +1,87 @@
+// The client for real programs: the machine, with threads that keep it connected to a host.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "buffer/ring.h"
+#include "client/profiler.h"
+#include "transport/socket_connection.h"
+
+namespace pipespec::client {
+
+struct ServiceOptions {
+  Settings settings;
+  transport::ConnectionFactory connections = transport::socket_connections();
+  Duration reconnect_interval = std::chrono::milliseconds(100);
+  // The longest that start() waits for a host's ack, and that a session's end waits for the host to read the rest.
+  Duration patience = std::chrono::seconds(1);
+  // For timeline records on their way from the program's threads.
+  std::size_t ring_capacity = 1 << 20;
+};
+
+struct Statistics {
+  std::uint64_t sessions = 0;
+  std::uint64_t dropped_captures = 0;
+  std::uint64_t dropped_records = 0;
+  // Why a connection last failed to open, broke, or closed with bytes undelivered.
+  std::error_code last_error;
+};
+
+// Any thread may use the Profiler's functions, and none of them waits for the host. Counters and timeline events take
+// no lock. Jobs take one only under a per-job selection.
+class Service final : public Profiler {
+ public:
+  explicit Service(const Registry& registry, ServiceOptions options = {});
+  ~Service() override { stop(); }
+
+  // If a host is there, returns once it has acked, so that it misses nothing. If not, keeps trying in the background.
+  void start();
+  // Sends what is still queued, and disconnects. Call start() and stop() from one thread, and not from a handler.
+  void stop();
+
+  State state() const;
+  // False if the timeout came first.
+  bool wait_until(State state, Duration timeout) const;
+  Statistics statistics() const;
+
+  Counters& counters() override { return machine_.counters(); }
+  bool timeline_on() const override { return timeline_on_.load(std::memory_order_relaxed); }
+  void record(std::span<const wire::Message> messages) override;
+
+ private:
+  using Lock = std::unique_lock<std::recursive_mutex>;
+  struct Link;
+
+  Time now() const override;
+  std::uint64_t thread_id() const override;
+  JobTicket begin_job() override;
+  void end_job(JobTicket ticket) override;
+  bool declare(const wire::Message& message) override;
+
+  // These start and end with the lock held, and let go of it for I/O.
+  void keep_connected(Lock& lock);
+  void serve(transport::Connection& connection, Lock& lock);
+  void pump(Link& link, Lock& lock);
+  void listen_to_host(Link& link, Lock& lock);
+
+  bool forward_records();
+  void handle_commands(Link& link);
+  void publish_state();
+
+  const ServiceOptions options_;
+  buffer::Ring ring_;
+  std::atomic<bool> timeline_on_ = false;
+  std::atomic<bool> captures_jobs_ = false;
+
+  mutable std::recursive_mutex mutex_;  // recursive, so that a command's handler may use the Profiler's functions
+  mutable std::condition_variable_any changed_;
+  Machine machine_;
+  Statistics statistics_;
+  bool first_attempt_over_ = false;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace pipespec::client
