@@ -25,7 +25,7 @@ Settings with_this_process(Settings settings) {
 }
 
 template <class Lock, class Function>
-auto unlocked(Lock& lock, Function function) {
+auto unlocked(Lock& lock, const Function& function) {
   const auto lock_again = [](Lock* released) { released->lock(); };
   lock.unlock();
   const std::unique_ptr<Lock, decltype(lock_again)> guard(&lock);
@@ -99,7 +99,7 @@ void Service::record(std::span<const wire::Message> messages) {
     return std::ranges::all_of(messages, [&](const wire::Message& message) { return writer.add(message); });
   };
   // The ring counts what it refuses.
-  static_cast<void>(buffer::Sender(ring_, settings.order).send_timeline(size, settings.thread_id_size, add_all));
+  std::ignore = buffer::Sender(ring_, settings.order).send_timeline(size, settings.thread_id_size, add_all);
 }
 
 Time Service::now() const { return transport::now(); }

@@ -21,7 +21,7 @@ class Faults::FaultyConnection final : public Connection {
     if (fault == Fault::time_out) return failure(std::errc::timed_out);
     if (fault == Fault::fail) return failure(std::errc::io_error);
     if (fault == Fault::one_byte) bytes = bytes.first(std::min<std::size_t>(1, bytes.size()));
-    if (fault == Fault::close) static_cast<void>(inner_->close());
+    if (fault == Fault::close) std::ignore = inner_->close();
     // A long wait would miss the cues that are given during it.
     return std::invoke(call, *inner_, bytes, std::min<Duration>(timeout, std::chrono::milliseconds(2)));
   }

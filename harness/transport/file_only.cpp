@@ -29,7 +29,7 @@ std::vector<std::uint16_t> every_uid_in(const wire::Frame& frame) {
 class FileOnlyConnection final : public Connection {
  public:
   explicit FileOnlyConnection(FileOnlyOptions options) : options_(std::move(options)), worker_([this] { work(); }) {}
-  ~FileOnlyConnection() override { static_cast<void>(close()); }
+  ~FileOnlyConnection() override { std::ignore = close(); }
 
   Result<std::size_t> read(MutableBytes into, Duration timeout) override {
     std::unique_lock lock(mutex_);
