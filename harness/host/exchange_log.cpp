@@ -1,0 +1,55 @@
+#include "host/exchange_log.h"
+
+#include <algorithm>
+
+namespace pipespec::host {
+
+void ExchangeLog::on_event(const rules::Event& event) {
+  using enum rules::EventKind;
+  now_ = event.time;
+  switch (event.kind) {
+    case connected: return add(wire::Sender::client, "connects");
+    case stalled: return add(wire::Sender::host, "stops reading");
+    case resumed: return add(wire::Sender::host, "reads again");
+    case host_shut_read: return add(wire::Sender::host, "shuts down its reading side");
+    case host_shut_write: return add(wire::Sender::host, "shuts down its writing side");
+    case host_hung_up: return add(wire::Sender::host, "hangs up");
+    case client_hung_up: return add(wire::Sender::client, "hangs up");
+    case deadline: return add(wire::Sender::host, "stops waiting");
+    case ended: return add(wire::Sender::client, describe(event.ending));
+    case host_bytes:
+      return add(wire::Sender::host, "writes " + std::to_string(event.bytes.size()) + " bytes", 0, event.bytes);
+    default: return;
+  }
+}
+
+void ExchangeLog::on_packet(wire::Sender sender, const wire::Frame& frame, std::uint64_t number) {
+  const std::string_view name = name_of(frame.header.type);
+  if (sender == wire::Sender::host) {
+    // The line of the write that completed it.
+    std::string& what = lines_.back().what;
+    if (what.size() < 120) what.append(what.contains(':') ? ", " : ": ").append(name);
+    return;
+  }
+  for (auto line = lines_.rbegin(); line != lines_.rend() && line->first_packet != 0; ++line) {
+    if (line->what != name) continue;
+    ++line->count;
+    return;
+  }
+  add(sender, std::string(name), number, frame.bytes);
+}
+
+void ExchangeLog::add(wire::Sender sender, std::string what, std::uint64_t number, Bytes bytes) {
+  // The handshake and the end say most, so a long conversation loses its middle.
+  constexpr std::size_t kept_at_start = 10;
+  if (lines_.size() >= 80) {
+    lines_.erase(lines_.begin() + kept_at_start + 1);
+    Exchanged& gap = lines_[kept_at_start];
+    gap = {gap.time, wire::Sender::host, "(lines left out)", 1, 0, {}};
+  }
+  if (!first_time_) first_time_ = now_;
+  const Bytes start = bytes.first(std::min<std::size_t>(bytes.size(), 24));
+  lines_.push_back({now_ - *first_time_, sender, std::move(what), 1, number, {start.begin(), start.end()}});
+}
+
+}  // namespace pipespec::host

@@ -1,0 +1,93 @@
+#include "host/expectation.h"
+
+#include "rules/findings.h"
+
+namespace pipespec::host {
+
+using enum WaitState::Kind;
+
+WaitState await_checker(const rules::Checker& checker, Time started, Time now) {
+  // A client is allowed its whole period before it answers, and a period can be over an hour.
+  const Duration patience = checker.settings().patience();
+  if (checker.deadline() - now <= 8 * patience) return {waiting};
+  if (now < started + patience) return {waiting, started + patience};
+  if (checker.status().stalled) return {hopeless, never, "the script waits for the client while it is not reading"};
+  return {hopeless, never, "the client's period is too long to wait for; a larger --timeout-scale waits longer"};
+}
+
+Expectation::Expectation(step::Expect expect, const rules::Checker& checker, Time now)
+    : expect_(expect), checker_(checker), started_(now), total_at_start_(total()) {}
+
+std::uint64_t Expectation::total() const {
+  const rules::Status& status = checker_.status();
+  if (expect_.what == step::Awaited::captures) return status.capture_rounds;
+  return expect_.what == step::Awaited::jobs ? status.jobs : status.message_packets;
+}
+
+WaitState Expectation::poll(Time now) const {
+  const rules::Status& status = checker_.status();
+  if (expect_.what == step::Awaited::survival) return until(started_ + checker_.settings().survival(), now);
+  if (!status.linked) return {met};
+  // After nonsense the client owes no answer. It gets a moment to give one, so that what follows still reaches it.
+  if (status.provoked) {
+    const bool answered = status.directories_owed == 0 && status.echoes_owed == 0;
+    return answered ? WaitState{met} : until(started_ + checker_.settings().grace(), now);
+  }
+  switch (expect_.what) {
+    case step::Awaited::metadata: return answer(status.packets == 0, now);
+    case step::Awaited::barrier:
+    case step::Awaited::directory: return answer(status.directories_owed != 0, now);
+    case step::Awaited::echo: return answer(status.echoes_owed != 0, now);
+    case step::Awaited::timeline: return answer(status.timeline_directory_owed, now);
+    case step::Awaited::captures: return captures(now);
+    case step::Awaited::jobs: return jobs(now);
+    case step::Awaited::messages: return messages(now);
+    default: break;
+  }
+  if (status.echoes_owed != 0 || status.directories_owed != 0) return answer(true, now);
+  if (status.quiet_time - now > 8 * checker_.settings().patience())
+    return {hopeless, never, "the old period is too long to wait out"};
+  return until(status.quiet_time, now);
+}
+
+WaitState Expectation::until(Time time, Time now) { return now >= time ? WaitState{met} : WaitState{waiting, time}; }
+
+WaitState Expectation::answer(bool owed, Time now) const {
+  return owed ? await_checker(checker_, started_, now) : WaitState{met};
+}
+
+WaitState Expectation::captures(Time now) const {
+  const rules::Status& status = checker_.status();
+  if (status.echoes_owed != 0) return answer(true, now);
+  if (!status.capturing) return {hopeless, never, "no periodic selection is running, so no captures can come"};
+  // Seven are enough to judge a long period, and more would only make the run slow.
+  const std::uint64_t seen = total() - total_at_start_;
+  const bool enough = seen >= expect_.count || (seen >= 7 && now >= started_ + (checker_.settings().patience() / 2));
+  return answer(!enough, now);
+}
+
+WaitState Expectation::jobs(Time now) const {
+  const rules::Status& status = checker_.status();
+  if (status.echoes_owed != 0) return answer(true, now);
+  if (!status.selecting_jobs) return {hopeless, never, "no per-job selection is running, so no captures can come"};
+  if (total() - total_at_start_ >= expect_.count) return {met};
+  // One of the checker's deadlines may be about to say that the silence is the client's fault.
+  const Time end = started_ + checker_.settings().patience() + checker_.settings().grace();
+  if (now < end || status.job_captures != 0) return until(end, now);
+  return {hopeless, never, "no job was captured; keep the program running jobs during the case"};
+}
+
+WaitState Expectation::messages(Time now) const {
+  const rules::Status& status = checker_.status();
+  if (status.timeline_directory_owed) return answer(true, now);
+  if (total() - total_at_start_ >= expect_.count || !status.lists(wire::PacketType::activate_timeline)) return {met};
+  // A program with nothing to report is within its rights.
+  if (!status.timeline_restarting) return until(started_ + (2 * checker_.settings().grace()), now);
+  const Time end = started_ + checker_.settings().patience() + checker_.settings().grace();
+  if (now < end) return {waiting, end};
+  return {hopeless, never,
+          "events flowed before the deactivation and nothing did after the activation: either the timeline does not "
+          "restart, or the program went idle; keep it working during the case"};
+}
+
+}  // namespace pipespec::host

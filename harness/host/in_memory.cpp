@@ -1,0 +1,84 @@
+#include "host/in_memory.h"
+
+#include <deque>
+
+namespace pipespec::host {
+namespace {
+
+class MemoryLink final : public Link {
+ public:
+  explicit MemoryLink(Peer& peer) : peer_(peer) {}
+
+  Time now() const override { return now_; }
+  bool drained() const override { return to_peer_.empty(); }
+  std::optional<std::size_t> write(Bytes bytes) override {
+    if (!up_) return std::nullopt;
+    to_peer_.emplace_back(bytes.begin(), bytes.end());
+    return bytes.size();
+  }
+  void shut(Direction) override { shutting_ = up_; }
+
+  // Lets the peer act on all that the host has done, and gives the session the result.
+  void exchange(Session& session) {
+    if (up_) read_writes();
+    if (std::exchange(shutting_, false)) {
+      up_ = false;
+      peer_.on_disconnect(now_, out_);
+    }
+    if (session.accepting() && !out_.death) {
+      up_ = true;
+      out_ = {};
+      to_peer_.clear();
+      session.on({rules::EventKind::connected, now_});
+      peer_.on_connect(now_, out_);
+    }
+    if (peer_.wake_time() <= now_ && !out_.death) peer_.on_wake(now_, out_);
+    if (out_.hung_up) up_ = false;
+
+    if (session.reading() && !out_.bytes.empty())
+      session.on({rules::EventKind::client_bytes, now_, std::exchange(out_.bytes, {})});
+    if (session.reading() && out_.hung_up) session.on({rules::EventKind::client_hung_up, now_});
+    if (out_.death) session.on({.kind = rules::EventKind::ended, .time = now_, .ending = {.signal = *out_.death}});
+  }
+
+  // Time passes even when both sides are busy, as it does on a real machine. False if the next event is past `end`.
+  bool move_on(const Session& session, Time end) {
+    const bool busy =
+        (up_ && !to_peer_.empty()) || shutting_ || session.accepting() || (session.reading() && !out_.bytes.empty());
+    const Time next = busy ? now_ : std::min(session.wake_time(), peer_.wake_time());
+    if (next > end) return false;
+    now_ = std::max(now_ + std::chrono::microseconds(20), next);
+    return true;
+  }
+
+ private:
+  void read_writes() {
+    for (; !to_peer_.empty() && !out_.hung_up && !out_.death; to_peer_.pop_front())
+      peer_.on_bytes(now_, to_peer_.front(), out_);
+  }
+
+  Peer& peer_;
+  Time now_ = std::chrono::hours(1);  // far enough from 0 that a timestamp in the wrong unit shows
+  std::deque<ByteVector> to_peer_;
+  PeerOutput out_;
+  bool up_ = false;
+  bool shutting_ = false;
+};
+
+}  // namespace
+
+Outcome run_in_memory(const Script& script, Peer& peer, SessionOptions options, MemoryLimits limits) {
+  MemoryLink link(peer);
+  Session session(script, link, std::move(options));
+  const Time end = link.now() + limits.time;
+  session.on({rules::EventKind::started, link.now()});
+  for (std::uint64_t step = 0; step < limits.steps; ++step) {
+    link.exchange(session);
+    session.advance(link.now());
+    if (session.done() || !link.move_on(session, end)) break;
+  }
+  session.stop("the in-memory run reached its limit of time or steps");
+  return session.outcome();
+}
+
+}  // namespace pipespec::host

@@ -1,0 +1,17 @@
+// A whole conversation without sockets, threads or a clock: the same script and peer give the same events every time.
+#pragma once
+
+#include "host/peer.h"
+#include "host/session.h"
+
+namespace pipespec::host {
+
+struct MemoryLimits {
+  Duration time = std::chrono::minutes(5);  // of the made-up clock
+  std::uint64_t steps = 1'000'000;          // wake-ups of the peer or the session
+};
+
+// Past a limit the outcome is inconclusive. A peer that has been hung up on connects again when the script lets it.
+Outcome run_in_memory(const Script& script, Peer& peer, SessionOptions options = {}, MemoryLimits limits = {});
+
+}  // namespace pipespec::host

@@ -1,0 +1,34 @@
+// What came of running one script against one client.
+#pragma once
+
+#include "rules/finding.h"
+#include "wire/metadata.h"
+
+namespace pipespec::host {
+
+enum class Verdict : std::uint8_t { pass, fail, skip, inconclusive };
+
+constexpr std::string_view name_of(Verdict verdict) {
+  constexpr std::string_view names[] = {"pass", "fail", "skip", "inconclusive"};
+  return names[std::to_underlying(verdict)];
+}
+
+// One line of a conversation, for a person to read. A run of the client's packets has one line for each type.
+struct Exchanged {
+  Duration time;  // since the first line
+  wire::Sender sender;
+  std::string what;
+  std::uint64_t count = 1;
+  std::uint64_t first_packet = 0;  // the client's packets are numbered as in a Place; other lines have 0
+  ByteVector start;                // the first bytes of the first packet
+};
+
+struct Outcome {
+  Verdict verdict = Verdict::pass;
+  std::string reason;  // for skip and inconclusive
+  std::vector<rules::Finding> findings;
+  std::optional<wire::Metadata> client;
+  std::vector<Exchanged> exchange;
+};
+
+}  // namespace pipespec::host

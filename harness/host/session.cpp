@@ -1,0 +1,246 @@
+#include "host/session.h"
+
+#include <fmt/format.h>
+
+#include "rules/limit.h"
+
+namespace pipespec::host {
+
+using rules::EventKind;
+
+Session::Session(const Script& script, Link& link, SessionOptions options)
+    : script_(script),
+      link_(link),
+      options_(std::move(options)),
+      checker_(options_.settings,
+               [this](wire::Sender sender, const wire::Frame& frame) {
+                 log_.on_packet(sender, frame, checker_.status().packets);
+                 if (options_.on_packet) options_.on_packet(sender, frame);
+               }),
+      outbox_(checker_.settings(), script.allow_huge) {}
+
+void Session::on(rules::Event event) {
+  if (done_ || (event.kind == EventKind::client_hung_up && client_left_)) return;
+  event.time = last_event_ = std::max(event.time, last_event_);
+  if (event.kind == EventKind::client_hung_up) client_left_ = checker_.status().linked;
+  done_ = event.kind == EventKind::finished;
+  if (options_.on_event) options_.on_event(event);
+  log_.on_event(event);
+  try {
+    checker_.on(event);
+  } catch (const rules::LimitExceeded& limit) {
+    stop(limit.what());
+  }
+  if (!client_) client_ = checker_.status().metadata;
+  for (; findings_told_ < checker_.findings().size(); ++findings_told_) {
+    if (options_.on_finding) options_.on_finding(checker_.findings()[findings_told_]);
+  }
+
+  if (event.kind == EventKind::connected) {
+    accepting_ = false;
+    reading_ = writing_ = true;
+    outbox_.clear(true);
+  } else if (event.kind == EventKind::client_hung_up) {
+    reading_ = writing_ = false;
+  } else if (event.kind == EventKind::ended) {
+    stop(fmt::format("the program {} before the case was over; keep it running longer", describe(event.ending)));
+  }
+}
+
+void Session::advance(Time now) {
+  now_ = now;
+  wake_time_ = never;
+  if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now});
+  while (!done_ && !(accepting_ && next_step_ == 0)) {
+    const bool given_up = client_left_ || (checker_.status().broken && !options_.keep_listening);
+    if (given_up && next_step_ < script_.steps.size()) {
+      next_step_ = script_.steps.size();
+      step_is_new_ = true;
+      blocked_since_ = never;
+    }
+    if (step_is_new_) step_started_ = link_.now();
+    if (next_step_ == script_.steps.size()) return settle();
+    step_is_new_ = std::visit([this](const auto& action) { return run(action); }, script_.steps[next_step_].action);
+    if (!step_is_new_ && !client_left_) return;
+    ++next_step_;
+    step_is_new_ = true;
+  }
+}
+
+// A script need not wait for the answers to its last commands: they are judged all the same.
+void Session::settle() {
+  step_is_new_ = false;
+  if (checker_.status().stalled) emit(EventKind::resumed);
+  if (options_.keep_listening) {
+    if (!reading_ && checker_.deadline() == never) finish();
+    return;
+  }
+  const Time settled = checker_.settled_time(step_started_);
+  if (settled <= now_) return finish();
+  over(settled == never ? await_checker(checker_, step_started_, now_) : WaitState{WaitState::Kind::waiting, settled});
+}
+
+void Session::stop(std::string reason) {
+  if (done_) return;
+  if (!reason.empty()) {
+    verdict_ = Verdict::inconclusive;
+    reason_ = std::move(reason);
+  }
+  emit(EventKind::finished);
+}
+
+void Session::finish() {
+  const bool past_limit = script_.profile == Profile::core && checker_.status().provoked;
+  stop(past_limit
+           ? "a command was malformed or longer than the client's max data length, which a core case may not send"
+           : "");
+}
+
+bool Session::give_up(Verdict verdict, const std::string& reason) {
+  const std::size_t line = script_.steps[std::min(next_step_, script_.steps.size() - 1)].line;
+  if (options_.keep_listening) {
+    if (options_.on_command_skipped) options_.on_command_skipped(fmt::format("line {}: {}", line, reason));
+    return true;
+  }
+  stop(verdict == Verdict::skip ? reason : fmt::format("line {}: {}", line, reason));
+  verdict_ = verdict;
+  return true;
+}
+
+bool Session::over(const WaitState& state) {
+  if (state.kind == WaitState::Kind::hopeless) return give_up(Verdict::inconclusive, state.reason);
+  wake_time_ = std::min(wake_time_, state.wake_time);
+  return state.kind == WaitState::Kind::met;
+}
+
+bool Session::run(const step::Send& send) {
+  if (!writing_) return true;
+  if (step_is_new_) {
+    if (const auto refusal = outbox_.add(send, checker_.status())) {
+      outbox_.clear();
+      return give_up(refusal->lacks_counter ? Verdict::skip : Verdict::inconclusive, refusal->reason);
+    }
+  }
+  return joining_ || flush();
+}
+
+bool Session::flush() {
+  const auto progress = outbox_.flush(link_, [this](Bytes bytes) {
+    blocked_since_ = never;
+    emit(EventKind::host_bytes, bytes);
+  });
+  if (progress == Outbox::Progress::blocked) return write_stuck();
+  blocked_since_ = never;
+  if (progress == Outbox::Progress::pausing) return over({WaitState::Kind::waiting, outbox_.wake_time()});
+  if (progress == Outbox::Progress::closed) emit(EventKind::client_hung_up);
+  return true;
+}
+
+bool Session::write_stuck() {
+  // A client that is blocked on us cannot read, so a stall ends when it has come to that.
+  if (checker_.status().stalled) emit(EventKind::resumed);
+  blocked_since_ = std::min(blocked_since_, link_.now());
+  const Time limit = blocked_since_ + checker_.settings().patience();
+  if (now_ < limit) return over({WaitState::Kind::waiting, limit});
+  const rules::Status& status = checker_.status();
+  const bool owes_answer = status.directories_owed != 0 || status.echoes_owed != 0;
+  if (!status.provoked && owes_answer) return over(await_checker(checker_, blocked_since_, now_));
+  blocked_since_ = never;
+  writing_ = false;
+  return status.provoked || give_up(Verdict::inconclusive, "the client has stopped reading");
+}
+
+bool Session::run(const step::Cut& cut) {
+  outbox_.cut_next(cut);
+  return true;
+}
+
+bool Session::run(step::Join) {
+  joining_ = true;
+  return true;
+}
+
+bool Session::run(step::Repeat repeat) {
+  repeats_left_.push_back(repeat.count);
+  return true;
+}
+
+bool Session::run(step::End end) {
+  if (std::holds_alternative<step::Join>(script_.steps[end.start].action)) {
+    joining_ = false;
+    return !writing_ || flush();
+  }
+  if (--repeats_left_.back() == 0) {
+    repeats_left_.pop_back();
+  } else {
+    next_step_ = end.start;
+  }
+  return true;
+}
+
+bool Session::run(step::Sleep sleep) {
+  const Time end = step_started_ + sleep.duration;
+  return now_ >= end || over({WaitState::Kind::waiting, end});
+}
+
+bool Session::run(step::Require require) {
+  return checker_.status().lists(require.listed) ||
+         give_up(Verdict::skip, fmt::format("the version table does not list the {} ({})", name_of(require.listed),
+                                            family_and_id(require.listed)));
+}
+
+bool Session::run(step::Control control) {
+  const auto shut = [&](Link::Direction direction, EventKind kind) {
+    link_.shut(direction);
+    reading_ = reading_ && direction == Link::Direction::write;
+    writing_ = writing_ && direction == Link::Direction::read;
+    emit(kind);
+  };
+  switch (control) {
+    case step::Control::stall: emit(EventKind::stalled); break;
+    case step::Control::resume: emit(EventKind::resumed); break;
+    case step::Control::hang_up: shut(Link::Direction::both, EventKind::host_hung_up); break;
+    case step::Control::shut_read: shut(Link::Direction::read, EventKind::host_shut_read); break;
+    case step::Control::shut_write: shut(Link::Direction::write, EventKind::host_shut_write); break;
+    case step::Control::reconnect: return reconnect();
+  }
+  return true;
+}
+
+// A client need not come back. If it does not, it has at least been seen to survive, and the script ends there.
+bool Session::reconnect() {
+  if (step_is_new_) {
+    if (reading_ || writing_) run(step::Control::hang_up);
+    accepting_ = true;
+  }
+  const Time end = step_started_ + checker_.settings().survival();
+  if (accepting_ && now_ < end) return over({WaitState::Kind::waiting, end});
+  if (accepting_) finish();
+  return true;
+}
+
+bool Session::run(step::Expect expect) {
+  const rules::Status& status = checker_.status();
+  if (step_is_new_) expectation_.emplace(expect, checker_, step_started_);
+  if (expect.what != step::Awaited::barrier) return over(expectation_->poll(now_));
+
+  // After a stall the answer may be dropped behind what has piled up, so ask again until one gets through.
+  const Time retry = status.lossy && !status.stalled && status.directories_owed != 0
+                         ? last_request_ + checker_.settings().grace()
+                         : never;
+  const bool ask = step_is_new_ || now_ >= retry;
+  if (ask) last_request_ = link_.now();
+  if (ask || blocked_on_write() || outbox_.wake_time() != never) {
+    step_is_new_ = ask && !blocked_on_write();
+    if (!run(step::Send{wire::PacketType::directory_request, {}})) return false;
+  }
+  if (status.lossy && !status.stalled) wake_time_ = last_request_ + checker_.settings().grace();
+  return over(expectation_->poll(now_));
+}
+
+Outcome Session::outcome() const {
+  const bool failed = any_must(checker_.findings());
+  return {failed ? Verdict::fail : verdict_, failed ? "" : reason_, checker_.findings(), client_, log_.lines()};
+}
+
+}  // namespace pipespec::host
