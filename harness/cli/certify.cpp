@@ -1,0 +1,86 @@
+#include "runner/certify.h"
+
+#include "cli/client_flags.h"
+#include "report/terminal.h"
+#include "report/text.h"
+#include "runner/script_cases.h"
+
+namespace pipespec::cli {
+namespace {
+
+struct CertifyFlags {
+  ClientFlags client;
+  runner::CertifyOptions options;
+  std::vector<std::string> scripts;
+  std::string profile;
+  std::string record;
+  bool listen = false;
+  bool list = false;
+};
+
+int certify_client(CertifyFlags& flags, const runner::Cancellation& cancellation) {
+  const auto scripts = flags.scripts.empty() ? runner::conformance_suite() : runner::load_scripts(flags.scripts);
+  if (flags.list) {
+    for (const auto& [id, script, path] : scripts) {
+      report::print_now(
+          report::printable(fmt::format("{:<42} {:<7} {}", id, name_of(script.profile.value_or(host::Profile::core)),
+                                        script.summary)) +
+          '\n');
+    }
+    return 0;
+  }
+  const auto& command = flags.client.command;
+  if (flags.listen != command.empty())
+    throw std::runtime_error("give either a client after --, or --listen; see certify --help");
+  const runner::LiveOptions live = flags.client.live_options();
+  if (!live.isolate) flags.options.jobs = 1;
+  flags.options.inputs = flags.scripts;
+  flags.options.inputs.insert(flags.options.inputs.end(), command.begin(), command.end());
+
+  runner::LiveClient client(live, cancellation);
+  if (flags.listen)
+    fmt::print(stderr, "pipespec: listening on {}; each case takes the next client that connects\n",
+               transport::default_socket_name);
+  auto cases = runner::script_cases(scripts, client, {{own_name(), "certify"}, flags.client.words()}, flags.record);
+  const report::Run run{.tested = flags.listen ? "the clients that connected" : report::shell_command(command),
+                        .timeout_scale = live.settings.timeout_scale};
+  return std::to_underlying(runner::certify(std::move(cases), flags.options, run, cancellation));
+}
+
+const Command certify_command("certify", [](CLI::App& app) -> Action {
+  const auto flags = std::make_shared<CertifyFlags>();
+  runner::CertifyOptions& options = flags->options;
+  app.description("Run the conformance cases against a client");
+  app.footer("Example:\n  pipespec certify --html report.html -- ./my-app --model small.tflite");
+  app.add_option("--filter", options.filters, "Run only the cases that match, such as 'timeline/*'")
+      ->option_text("GLOB")
+      ->allow_extra_args(false);
+  app.add_option("--script", flags->scripts, "Run this script in place of the suite")
+      ->option_text("FILE")
+      ->allow_extra_args(false);
+  app.add_option("--profile", flags->profile, "Run only core or only robust cases")
+      ->option_text("NAME")
+      ->check(CLI::IsMember({"core", "robust"}));
+  app.add_flag("--list", flags->list, "List the cases, and run nothing");
+  app.add_option("--jobs", options.jobs, "How many cases run at a time (default: 16)")
+      ->option_text("N")
+      ->check(CLI::Range(1, 128));
+  app.add_flag("--listen", flags->listen, "Start nothing, and give each case to the next client that connects");
+  flags->client.add_to(app);
+  app.add_option("--record", flags->record, "Keep each case's transcript")->option_text("DIR");
+  app.add_option("--known-failures", options.known_failures, "Failures that do not fail the run, and must keep failing")
+      ->option_text("FILE");
+  app.add_option("--json", options.reports.json, "Write a JSON report")->option_text("FILE");
+  app.add_option("--junit", options.reports.junit, "Write a JUnit report")->option_text("FILE");
+  app.add_option("--html", options.reports.html, "Write a self-contained HTML page")->option_text("FILE");
+  return [flags] {
+    if (!flags->profile.empty())
+      flags->options.profile = flags->profile == "core" ? host::Profile::core : host::Profile::robust;
+    runner::Cancellation cancellation;
+    cancellation.on_signals();
+    return certify_client(*flags, cancellation);
+  };
+});
+
+}  // namespace
+}  // namespace pipespec::cli

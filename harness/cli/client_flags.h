@@ -1,0 +1,54 @@
+// The flags that say how to start a client, for `certify` and `fuzz`.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "cli/command.h"
+#include "runner/live_client.h"
+
+namespace pipespec::cli {
+
+struct ClientFlags {
+  std::vector<std::string> command;
+  bool no_isolation = false;
+  double start_timeout = 0;  // 0: not given
+  double timeout_scale = 1;
+
+  void add_to(CLI::App& app) {
+    app.add_option("CLIENT", command, "The program to start for each case, with its arguments, after --");
+    app.add_flag("--no-isolation", no_isolation, "Use no namespaces, and so run one client at a time");
+    app.add_option("--start-timeout", start_timeout,
+                   "How long the client may take to connect (default: 10, or 120 with --listen)")
+        ->option_text("SECONDS")
+        ->check(CLI::Range(0.001, 86400.0));
+    app.add_option("--timeout-scale", timeout_scale, "Stretch every deadline, for a slow machine")
+        ->option_text("X")
+        ->check(CLI::Range(rules::min_timeout_scale, rules::max_timeout_scale));
+  }
+
+  runner::LiveOptions live_options() const {
+    if (std::isnan(timeout_scale) || std::isnan(start_timeout)) throw std::runtime_error("a timeout is not a number");
+    const double seconds =
+        start_timeout != 0 ? start_timeout : (command.empty() ? 120 : 10) * std::max(timeout_scale, 1.0);
+    return {command,
+            runner::can_isolate(!no_isolation && !command.empty()),
+            std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds)),
+            {.timeout_scale = timeout_scale}};
+  }
+
+  // These flags again, for a command that repeats a case.
+  std::vector<std::string> words() const {
+    std::vector<std::string> words;
+    if (no_isolation) words.emplace_back("--no-isolation");
+    if (start_timeout != 0) words.insert(words.end(), {"--start-timeout", fmt::to_string(start_timeout)});
+    if (timeout_scale != 1) words.insert(words.end(), {"--timeout-scale", fmt::to_string(timeout_scale)});
+    words.emplace_back(command.empty() ? "--listen" : "--");
+    words.insert(words.end(), command.begin(), command.end());
+    return words;
+  }
+};
+
+// As the user typed it, so that a printed command works where this one did.
+inline std::string own_name() { return program_invocation_name; }
+
+}  // namespace pipespec::cli

@@ -1,0 +1,70 @@
+#include <nlohmann/json.hpp>
+
+#include "report/documents.h"
+#include "report/text.h"
+
+namespace pipespec::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json finding_json(const Run& run, const CaseResult& result, const rules::Finding& finding) {
+  Json json{{"rule", finding.rule->id},
+            {"level", name_of(finding.level)},
+            {"message", printable(finding.message)},
+            {"basis", finding.rule->basis},
+            {"case", printable(result.id)},
+            {"count", finding.count},
+            {"known", run.is_known(result, finding)},
+            {"again", result.again}};
+  if (const auto& place = finding.place) {
+    json.update({{"packet", place->packet},
+                 {"packet_name", name_of(place->type)},
+                 {"byte", place->byte},
+                 {"size", place->size}});
+  }
+  if (const auto& ending = finding.ending) {
+    if (!ending->signal.empty()) json["signal"] = ending->signal;
+    if (ending->status) json["status"] = *ending->status;
+    json["output"] = printable_block(ending->output);
+  }
+  return json;
+}
+
+double seconds_in(Duration duration) { return static_cast<double>(duration / std::chrono::milliseconds(1)) / 1000; }
+
+}  // namespace
+
+std::string json_report(const Run& run) {
+  Json json{{"format", 1},
+            {"pipespec", pipespec_version()},
+            {"tested", printable(run.tested)},
+            {"exit_status", std::to_underlying(run.exit_status())},
+            {"timeout_scale", run.timeout_scale},
+            {"seconds", seconds_in(run.duration)}};
+  if (const wire::Metadata* client = run.client()) {
+    json["client"] = {{"info", printable(client->info)},
+                      {"hardware_version", printable(client->hardware_version)},
+                      {"software_version", printable(client->software_version)},
+                      {"process_name", printable(client->process_name)}};
+  }
+  for (const host::Profile profile : all_profiles) json["profiles"][name_of(profile)] = run.verdict_of(profile);
+  json["findings"] = json["cases"] = json["stale_known_failures"] = Json::array();
+  for (const CaseResult& result : run.cases) {
+    Json one{{"id", printable(result.id)},
+             {"profile", name_of(result.profile)},
+             {"verdict", name_of(result.outcome.verdict)},
+             {"seconds", seconds_in(result.duration)}};
+    if (!result.outcome.reason.empty()) one["reason"] = printable_block(result.outcome.reason);
+    json["cases"].push_back(std::move(one));
+    for (const rules::Finding& finding : result.outcome.findings)
+      json["findings"].push_back(finding_json(run, result, finding));
+  }
+  for (const KnownFailure& entry : run.stale_entries()) {
+    json["stale_known_failures"].push_back(
+        {{"rule", entry.rule->id}, {"cases", printable(entry.cases)}, {"line", entry.line}});
+  }
+  return json.dump(2) + '\n';
+}
+
+}  // namespace pipespec::report

@@ -1,0 +1,59 @@
+// The results that every report is made from, and the verdicts that follow from them.
+#pragma once
+
+#include "host/outcome.h"
+#include "host/script.h"
+#include "report/known_failures.h"
+
+namespace pipespec::report {
+
+using host::Verdict;
+
+struct CaseResult {
+  std::string id;
+  host::Profile profile = host::Profile::core;
+  std::string summary;
+  std::string again;  // the command that repeats it
+  host::Outcome outcome;
+  Duration duration{};
+};
+
+struct LeftOut {
+  std::string id;
+  host::Profile profile;
+};
+
+enum class ExitStatus : std::uint8_t { kept = 0, broken = 1, no_verdict = 2 };
+
+struct Run {
+  std::string tested;  // the client's command, a library or a file
+  bool is_subject = false;
+  double timeout_scale = 1;
+  std::vector<CaseResult> cases;
+  std::vector<LeftOut> left_out;  // cases of the suite that were not picked
+  KnownFailures known;
+  Duration duration{};
+
+  bool is_known(const CaseResult& result, const rules::Finding& finding) const {
+    return known.covers(finding.rule, result.id);
+  }
+  // Whether it broke a `must` rule that is not a known failure.
+  bool fails_anew(const CaseResult& result) const;
+  // The entries that had every chance to fail, and did not.
+  std::vector<KnownFailure> stale_entries() const;
+  ExitStatus exit_status() const;
+
+  std::size_t count(Verdict verdict, std::optional<host::Profile> profile = std::nullopt) const;
+  // "pass", "fail", "inconclusive", "partial" if it passed but cases were left out, or "not run". Known failures count.
+  std::string_view verdict_of(host::Profile profile) const;
+  // "12 passed, 1 failed"
+  std::string tally(host::Profile profile) const;
+  // The first metadata that any case read.
+  const wire::Metadata* client() const;
+};
+
+inline constexpr host::Profile all_profiles[] = {host::Profile::core, host::Profile::robust};
+
+std::string_view pipespec_version();
+
+}  // namespace pipespec::report

@@ -1,0 +1,53 @@
+// A client's program, from its start until none of its processes is left.
+#pragma once
+
+#include <map>
+
+#include "runner/proc.h"
+
+namespace pipespec::runner {
+
+// Nothing can be learnt by running more cases: the client cannot be started, or the socket's name is taken.
+struct CannotRun : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+[[noreturn]] void throw_cannot_listen(std::error_code error);
+
+class ClientProcess {
+ public:
+  ClientProcess(std::vector<std::string> command, bool isolate);
+  ClientProcess(const ClientProcess&) = delete;
+  ClientProcess& operator=(const ClientProcess&) = delete;
+  // Kills all of its processes, and waits until they are gone.
+  ~ClientProcess();
+
+  // Call update() when one of these is ready.
+  std::array<pollfd, 2> descriptors() const { return {{{channel_.get(), POLLIN, 0}, {output_pipe_.get(), POLLIN, 0}}}; }
+  // Throws CannotRun.
+  void update();
+
+  // Not open until the client has been started.
+  const transport::FileDescriptor& listener() const { return listener_; }
+  pid_t pid() const { return pid_; }
+  // How the command itself, and any process that it orphaned, has ended.
+  const std::map<pid_t, rules::Ending>& endings() const { return endings_; }
+  bool all_ended() const { return all_ended_; }
+  // The last 4 KiB that it printed.
+  std::string output();
+
+ private:
+  void read_output();
+
+  std::string program_;
+  pid_t supervisor_ = 0;
+  pid_t pid_ = 0;
+  transport::FileDescriptor channel_;
+  transport::FileDescriptor output_pipe_;
+  transport::FileDescriptor listener_;
+  std::map<pid_t, rules::Ending> endings_;
+  bool all_ended_ = false;
+  std::string output_;
+};
+
+}  // namespace pipespec::runner

@@ -1,0 +1,178 @@
+#include "runner/live_client.h"
+
+#include "report/text.h"
+#include "rules/findings.h"
+#include "runner/isolation.h"
+#include "runner/program_watch.h"
+#include "runner/socket_session.h"
+#include "transport/clock.h"
+
+namespace pipespec::runner {
+
+// One script against one client.
+class LiveClient::Attempt {
+ public:
+  Attempt(LiveClient& owner, const host::Script& script, const LiveHooks& hooks, Duration start_timeout)
+      : owner_(owner),
+        hooks_(hooks),
+        start_timeout_(start_timeout),
+        link_(script, {.settings = owner.options_.settings, .on_event = hooks.on_event}) {
+    if (owner.options_.command.empty()) return;
+    session().on({rules::EventKind::started, started_});
+    process_.emplace(owner.options_.command, owner.options_.isolate);
+  }
+
+  host::Outcome run() {
+    while (!session().done()) {
+      // Taken before anything is read, so that all that had arrived by then has been seen when deadlines are judged.
+      const Time now = transport::now();
+      if (owner_.cancellation_.requested()) session().stop("interrupted");
+      if (process_) process_->update();
+      accept();
+      program_ ? converse(now) : await_connection(now);
+      if (!session().done()) wait();
+    }
+    host::Outcome outcome = session().outcome();
+    if (outcome.verdict == host::Verdict::pass && stays_stopped()) {
+      outcome.verdict = host::Verdict::inconclusive;
+      outcome.reason = "the program is stopped by a signal, so it is not known to have survived";
+    }
+    return outcome;
+  }
+
+  bool connected() const { return program_.has_value(); }
+
+ private:
+  host::Session& session() { return link_.session(); }
+  const transport::FileDescriptor& listener() const { return process_ ? process_->listener() : owner_.listener_; }
+
+  // A connection that the script is not waiting for stays open and unanswered: closing it could kill a program.
+  void accept() {
+    auto& others = process_ ? unanswered_ : owner_.next_clients_;
+    if (!process_ && !program_ && !others.empty()) {
+      attach(std::move(others.front()));
+      others.pop_front();
+    }
+    while (listener() && others.size() < 32) {
+      auto socket = transport::accept_from(listener());
+      if (!socket) return;
+      const bool wanted = session().accepting() && (!program_ || PeerProcess(*socket).pid() == program_->peer().pid());
+      wanted ? attach(std::move(*socket)) : others.push_back(std::move(*socket));
+    }
+  }
+
+  void attach(transport::FileDescriptor socket) {
+    if (!program_) program_.emplace(process_ ? &*process_ : nullptr, socket, owner_.options_.settings.survival());
+    owner_.set_trust(Trust::connects);
+    link_.attach(std::move(socket));
+  }
+
+  void await_connection(Time now) {
+    const bool gone = process_ && process_->all_ended();
+    if (!gone && now < started_ + start_timeout_) return;
+    std::string reason =
+        gone
+            ? fmt::format("the client {} before it connected; is its profiling enabled?",
+                          describe(process_->endings().at(process_->pid())))
+            : fmt::format("no client connected to {} within {}; is its profiling enabled? --start-timeout waits longer",
+                          transport::default_socket_name, rules::duration_text(start_timeout_));
+    const std::vector<std::string> lines = report::printable_lines(process_ ? process_->output() : "");
+    for (const std::string& line : std::span(lines).last(std::min<std::size_t>(lines.size(), 8)))
+      reason += "\n    | " + line;
+    session().stop(reason);
+  }
+
+  void converse(Time now) {
+    auto ending = program_->poll(now, link_.open());
+    link_.receive();
+    if (ending) session().on({.kind = rules::EventKind::ended, .time = transport::now(), .ending = std::move(*ending)});
+    if (hooks_.on_tick && !session().done()) hooks_.on_tick(session(), program_->peer().pid());
+    if (program_->undecided_until() == never) session().advance(now);
+  }
+
+  void wait() {
+    constexpr pollfd nothing{-1, 0, 0};
+    const bool room = (process_ ? unanswered_ : owner_.next_clients_).size() < 32;
+    const auto from_process = process_ ? process_->descriptors() : std::array{nothing, nothing};
+    std::array waits{owner_.cancellation_.descriptor(),
+                     link_.interest(),
+                     room ? pollfd{listener().get(), POLLIN, 0} : nothing,
+                     program_ ? program_->descriptor() : nothing,
+                     from_process[0],
+                     from_process[1]};
+    Time wake = started_ + start_timeout_;
+    if (program_) wake = program_->undecided_until() != never ? program_->undecided_until() : session().wake_time();
+    const Duration longest = hooks_.on_tick ? std::chrono::milliseconds(50) : std::chrono::milliseconds(1000);
+    transport::wait_for(waits, std::clamp(wake - transport::now(), Duration{}, longest));
+  }
+
+  bool stays_stopped() const {
+    const Time end = transport::now() + owner_.options_.settings.patience();
+    for (auto stat = stat_of(program_->peer().pid()); stat && stat->state == 'T';
+         stat = stat_of(program_->peer().pid())) {
+      pollfd cancelled = owner_.cancellation_.descriptor();
+      if (transport::now() > end || transport::wait_for({&cancelled, 1}, std::chrono::milliseconds(5))) return true;
+    }
+    return false;
+  }
+
+  LiveClient& owner_;
+  const LiveHooks& hooks_;
+  Duration start_timeout_;
+  Time started_ = transport::now();
+  SocketSession link_;
+  std::deque<transport::FileDescriptor> unanswered_;
+  std::optional<ClientProcess> process_;  // after the sockets, so that the client is killed before they close
+  std::optional<ProgramWatch> program_;
+};
+
+LiveClient::LiveClient(LiveOptions options, const Cancellation& cancellation)
+    : options_(std::move(options)), cancellation_(cancellation) {
+  if (!options_.command.empty()) return;
+  auto listener = transport::listen_on();
+  if (!listener) throw_cannot_listen(listener.error());
+  listener_ = std::move(*listener);
+}
+
+host::Outcome LiveClient::run(const host::Script& script, const LiveHooks& hooks) {
+  const bool first = wait_for_turn();
+  try {
+    // The command is known to work by now, and its starts share the machine, so they get longer.
+    const bool side_by_side = !first && options_.isolate && !options_.command.empty();
+    Attempt attempt(*this, script, hooks, options_.start_timeout * (side_by_side ? 4 : 1));
+    host::Outcome outcome = attempt.run();
+    if (!attempt.connected() && (first || options_.command.empty()) && !cancellation_.requested())
+      throw CannotRun(outcome.reason);
+    if (first && !attempt.connected()) set_trust(Trust::untried);
+    return outcome;
+  } catch (const std::exception& error) {
+    const std::scoped_lock lock(mutex_);
+    if (failure_.empty()) failure_ = error.what();
+    trust_changed_.notify_all();
+    throw;
+  }
+}
+
+bool LiveClient::wait_for_turn() {
+  std::unique_lock lock(mutex_);
+  trust_changed_.wait(lock, [&] { return trust_ != Trust::trying || !failure_.empty(); });
+  if (!failure_.empty()) throw CannotRun(failure_);
+  if (trust_ == Trust::connects) return false;
+  trust_ = Trust::trying;
+  return true;
+}
+
+void LiveClient::set_trust(Trust trust) {
+  const std::scoped_lock lock(mutex_);
+  trust_ = trust;
+  trust_changed_.notify_all();
+}
+
+bool can_isolate(bool wanted) {
+  const std::error_code error = wanted ? probe_isolation() : std::error_code();
+  if (error)
+    fmt::print(stderr, "pipespec: namespaces are not allowed here ({}), so cases run one at a time\n", error.message());
+  return wanted && !error;
+}
+
+}  // namespace pipespec::runner

@@ -1,0 +1,88 @@
+#include "runner/script_cases.h"
+
+#include <unistd.h>
+
+#include "report/text.h"
+#include "rules/transcript.h"
+#include "wire/embedded.h"
+
+namespace pipespec {
+std::span<const EmbeddedFile> conformance_scripts();
+}
+
+namespace pipespec::runner {
+namespace {
+
+Duration time_spent_waiting(const host::Script& script, const rules::Settings& settings) {
+  Duration total{};
+  for (const host::Step& step : script.steps) {
+    if (const auto* sleep = std::get_if<host::step::Sleep>(&step.action)) total += sleep->duration;
+    const auto* expect = std::get_if<host::step::Expect>(&step.action);
+    if (expect != nullptr && expect->what >= host::step::Awaited::jobs) total += settings.survival();
+  }
+  return total;
+}
+
+host::Outcome run_recorded(const NamedScript& named, LiveClient& client, const std::filesystem::path& directory) {
+  const std::filesystem::path path = directory / (named.id + ".transcript");
+  create_directories(path.parent_path());
+  report::OutputFile file(path);
+  file.write(transcript_text(rules::TranscriptHeader{client.settings().timeout_scale, named.id}));
+  host::Outcome outcome =
+      client.run(named.script, {.on_event = [&](const rules::Event& event) { file.write(transcript_text(event)); }});
+  file.commit();
+  return outcome;
+}
+
+}  // namespace
+
+std::vector<NamedScript> conformance_suite() {
+  std::vector<NamedScript> suite;
+  for (const EmbeddedFile& file : conformance_scripts()) {
+    auto script = host::parse_script(file.content);
+    if (!script) throw std::logic_error(script.error().in(file.name));
+    suite.push_back({std::string(file.name.substr(0, file.name.rfind('.'))), std::move(*script)});
+  }
+  // In the order of a conversation, so that the first failure is the most basic one.
+  static constexpr std::string_view areas[] = {"handshake", "directory", "selection", "capture",
+                                               "timeline",  "framing",   "survival"};
+  std::ranges::stable_sort(
+      suite, {}, [](const NamedScript& one) { return std::ranges::find(areas, one.id.substr(0, one.id.find('/'))); });
+  return suite;
+}
+
+std::vector<NamedScript> load_scripts(const std::vector<std::string>& paths) {
+  std::vector<NamedScript> scripts;
+  for (const std::string& path : paths) {
+    const std::string id = "script/" + std::filesystem::path(path).stem().native();
+    if (std::ranges::find(scripts, id, &NamedScript::id) != scripts.end())
+      throw std::runtime_error("two scripts would both be the case " + id + "; rename one");
+    scripts.push_back({id, host::load_script(path), path});
+  }
+  return scripts;
+}
+
+std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, LiveClient& client, const Again& again,
+                               const std::string& record_directory) {
+  if (!record_directory.empty()) {
+    std::error_code error;
+    std::filesystem::create_directories(record_directory, error);
+    if (!error && access(record_directory.c_str(), W_OK) != 0) error = transport::last_error().error();
+    if (error) throw std::system_error(error, "cannot write in " + record_directory);
+  }
+  std::vector<Case> cases;
+  for (const NamedScript& named : scripts) {
+    std::vector<std::string> words = again.before;
+    words.insert(words.end(),
+                 {named.path.empty() ? "--filter" : "--script", named.path.empty() ? named.id : named.path});
+    words.insert(words.end(), again.after.begin(), again.after.end());
+    const auto run = [&named, &client, record_directory] {
+      return record_directory.empty() ? client.run(named.script) : run_recorded(named, client, record_directory);
+    };
+    cases.push_back({named.id, named.script.profile.value_or(host::Profile::core), named.script.summary,
+                     report::shell_command(words), run, time_spent_waiting(named.script, client.settings())});
+  }
+  return cases;
+}
+
+}  // namespace pipespec::runner
