@@ -9,6 +9,10 @@ if(NOT PIPESPEC_TESTS)
   set(only_on_request EXCLUDE_FROM_ALL)
 endif()
 
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(pipespec-benchmarks ${only_on_request} ${sources})
+target_link_libraries(pipespec-benchmarks PRIVATE pipespec_subject pipespec_bench benchmark::benchmark)
+
 add_executable(pipespec-planted-benchmarks ${only_on_request} gate/planted.cpp)
 target_link_libraries(pipespec-planted-benchmarks PRIVATE pipespec_wire benchmark::benchmark)
 pipespec_tests(benchmarks DEPENDS pipespec_bench)

@@ -49,6 +49,10 @@ Outcome outcome_of(const Change& time, double threshold) {
 bool note_errors(Row& row, const std::optional<std::string>& base, const std::optional<std::string>& changed) {
   if (!base && !changed) return false;
   row = {.name = row.name, .outcome = base ? Outcome::failed : Outcome::broken};
+  if (base == changed && base->starts_with("skipped")) {
+    row.outcome = Outcome::skipped;
+    return true;
+  }
   row.note = !changed ? "in the base only: " + *base : (base ? "on both sides: " : "") + *changed;
   return true;
 }

@@ -29,6 +29,7 @@ enum class Outcome : std::uint8_t {
   removed,
   faster,
   contended,
+  skipped,  // on both sides, with a message that starts with "skipped"
   same,
 };
 

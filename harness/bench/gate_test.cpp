@@ -125,6 +125,9 @@ TEST(Gate, NamesNewRemovedAndFailedBenchmarks) {
   for (const char* line : {"gone +removed", "born +new", "never +failed: on both sides: no room"})
     EXPECT_THAT(as_plain_text(comparison), ::testing::ContainsRegex(line));
   EXPECT_EQ(simulate({{"a", {}}}, {{"a", failing}}, {.accepted = {"*"}}).exit_status(), 1);
+  const Simulated skipped{.error = "skipped: too large"};
+  EXPECT_EQ(simulate({{"a", skipped}}, {{"a", skipped}}).rows[0].outcome, Outcome::skipped);
+  EXPECT_EQ(simulate({{"a", {}}}, {{"a", skipped}}).exit_status(), 1);
   EXPECT_EQ(simulate({{"a", {}}}, {{"b", {}}}).exit_status(), 2);
 }
 

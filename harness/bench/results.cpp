@@ -34,7 +34,7 @@ Machine machine_in(const nlohmann::json& context) {
 void add_run(Result& result, const nlohmann::json& run) {
   static const std::map<std::string, double> units{{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
   if (run.value("error_occurred", false) || run.value("skipped", false)) {
-    result.error = run.value("error_message", run.value("skip_message", "failed"));
+    result.error = run.value("error_message", "skipped: " + run.value("skip_message", ""));
     return;
   }
   const auto unit = units.find(run.value("time_unit", "ns"));

@@ -27,6 +27,7 @@ std::string_view outcome_name(Outcome outcome) {
     case Outcome::removed: return "removed";
     case Outcome::faster: return "faster";
     case Outcome::contended: return "not gated";
+    case Outcome::skipped: return "skipped";
     case Outcome::same: break;
   }
   return "ok";

@@ -1,0 +1,4 @@
+#include "suite.h"
+namespace pipespec::benchmarks {
+void add_stream_benchmarks(Suite&) {}
+}  // namespace pipespec::benchmarks
