@@ -51,7 +51,7 @@ std::size_t largest_size(const std::vector<wire::Packet>& packets) {
 // Times `operate(item)` on each item in turn. `operate` gives a status; the first try of each must be a success.
 template <class Item, class Operate>
 Loop loop_over(const Subject* subject, const Workload& work, std::vector<Item> all, std::size_t bytes,
-               Operate operate) {
+               const Operate& operate) {
   const pipespec_status expected = operate(all.front());
   // A subject's own metadata or timeline directory is of about the usual size.
   if (expected == PIPESPEC_BEYOND_LIMITS || (expected == PIPESPEC_OWN_VALUE && work.count != work.kind.usual))
