@@ -15,7 +15,6 @@ constexpr double counting_error = 0.005;
 
 struct Trial {
   Row* row;
-  double limit;
   std::vector<double> base;
   std::vector<double> changed;
 };
@@ -27,7 +26,7 @@ class Gate {
   void judge(std::vector<Row>& rows) {
     std::vector<Trial> trials;
     for (Row& row : rows) {
-      if (row.outcome == Outcome::unsure) trials.push_back({&row, options_.threshold});
+      if (row.outcome == Outcome::unsure) trials.push_back({&row});
       if (row.outcome == Outcome::added) note_if_failing(row);
     }
     measure(trials, gate_risk);
@@ -37,8 +36,7 @@ class Gate {
       Row& row = *trial.row;
       if ((row.outcome != Outcome::slower && row.outcome != Outcome::unsure) || is_contended(row.name)) continue;
       count_instructions(row);
-      if (row.time->estimate > options_.threshold || row.instructions > options_.threshold)
-        suspects.push_back({&row, limit_for(row)});
+      if (row.time->estimate > options_.threshold || row.instructions > options_.threshold) suspects.push_back({&row});
     }
     // The first times are dropped: among many benchmarks, some look slow by chance, and would keep that head start.
     measure(suspects, gate_risk / static_cast<double>(trials.size()));
@@ -62,7 +60,7 @@ class Gate {
         row.base_nanoseconds = median(trial.base);
         row.new_nanoseconds = median(trial.changed);
         row.time = paired_change(trial.base, trial.changed, risk);
-        row.outcome = outcome_of(*row.time, trial.limit);
+        row.outcome = by_time(row);
         return last || row.outcome != Outcome::unsure || is_contended(row.name);
       });
     }
@@ -95,25 +93,27 @@ class Gate {
     if (after) row.instructions = (*after / *before) - 1;
   }
 
-  double limit_for(const Row& row) const {
-    const bool same_work = row.instructions && std::abs(*row.instructions) < counting_error;
-    return options_.threshold + (same_work ? placement_allowance : 0);
+  // What the times say. More is asked of them where the instructions are known to be the same.
+  Outcome by_time(const Row& row) const {
+    const Change& time = *row.time;
+    const double threshold = options_.threshold;
+    const Outcome plain = outcome_of(time, threshold);
+    if (!row.instructions || std::abs(*row.instructions) > counting_error) return plain;
+    if (time.estimate > threshold + placement_allowance)
+      return time.low > threshold + (placement_allowance / 2) ? Outcome::slower : Outcome::unsure;
+    if (time.high >= threshold + unseen_allowance) return Outcome::unsure;
+    return time.estimate > threshold ? Outcome::moved : plain;
   }
 
   // Times have the last word where they are clear, and instructions where they are not.
   void settle(Row& row) const {
-    const Change& time = *row.time;
-    const double limit = limit_for(row);
-    row.outcome = outcome_of(time, options_.threshold);
-    if (row.outcome == Outcome::slower && time.low <= limit)
-      row.outcome = time.estimate <= limit ? Outcome::moved : Outcome::unsure;
     if (row.outcome != Outcome::unsure) return;
     if (!row.instructions) {
       row.note = "instructions could not be counted; that needs perf events or Valgrind";
     } else if (*row.instructions > options_.threshold) {
       row.outcome = Outcome::slower;
       row.note = "by its instructions";
-    } else if (time.estimate <= limit && time.high < options_.threshold + unseen_allowance) {
+    } else if (row.time->estimate <= options_.threshold && row.time->high < options_.threshold + unseen_allowance) {
       row.outcome = Outcome::same;
       row.note = "by its instructions";
     }

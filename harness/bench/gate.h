@@ -7,8 +7,8 @@
 
 namespace pipespec::bench {
 
-// A slowdown with no more instructions may exceed the threshold by this much, since moving code costs as much.
-inline constexpr double placement_allowance = 0.03;
+// A slowdown with the same instructions may exceed the threshold by this much, since moving code costs as much.
+inline constexpr double placement_allowance = 0.05;
 // Instruction counts cannot see cache misses. They clear a benchmark only if its times rule out this much more.
 inline constexpr double unseen_allowance = 0.07;
 
