@@ -11,7 +11,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(pipespec-benchmarks ${only_on_request} ${sources})
-target_link_libraries(pipespec-benchmarks PRIVATE pipespec_subject pipespec_bench benchmark::benchmark)
+target_link_libraries(pipespec-benchmarks PRIVATE pipespec_subject pipespec_client pipespec_host pipespec_bench benchmark::benchmark)
 
 add_executable(pipespec-planted-benchmarks ${only_on_request} gate/planted.cpp)
 target_link_libraries(pipespec-planted-benchmarks PRIVATE pipespec_wire benchmark::benchmark)

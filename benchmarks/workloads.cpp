@@ -31,9 +31,8 @@ std::string Dice::text(std::uint32_t shortest, std::uint32_t longest) {
 }
 
 wire::Packet make_metadata(std::size_t count, Dice& dice) {
-  wire::Metadata metadata{
-      wire::current_version, 4096, dice.between(1, 99'999), dice.text(3, 12), dice.text(0, 8), dice.text(6, 16),
-      dice.text(4, 40)};
+  wire::Metadata metadata{wire::current_version, 1 << 20,          dice.between(1, 99'999), dice.text(3, 12),
+                          dice.text(0, 8),       dice.text(6, 16), dice.text(4, 40)};
   for (std::uint32_t row = 0; row < count; ++row) {
     const bool known = row < std::size(wire::packet_kinds);
     metadata.packets.push_back({known ? wire::packet_kinds[row].type : wire::PacketType{row << 16}});
@@ -60,8 +59,8 @@ wire::Packet make_directory(std::size_t count, Dice& dice) {
   return directory;
 }
 
-wire::Packet make_periodic_selection(std::size_t count, Dice& dice) {
-  return wire::PeriodicSelection{dice.between(10'000, 1'000'000), first_uids(count)};
+wire::Packet make_periodic_selection(std::size_t count, Dice&) {
+  return wire::PeriodicSelection{period_microseconds, first_uids(count)};
 }
 wire::Packet make_job_selection(std::size_t count, Dice& dice) {
   return wire::JobSelection{dice.any(), first_uids(count)};

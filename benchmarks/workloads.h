@@ -19,6 +19,8 @@ class Dice {
   std::uint64_t state_;
 };
 
+inline constexpr std::uint32_t period_microseconds = 10'000;
+
 // Each makes a packet with `count` of its entries: table rows, counters, uids, samples, declarations or messages.
 wire::Packet make_metadata(std::size_t count, Dice& dice);
 // About 124 bytes a counter. It has no devices, which Arm NN's parser cannot read.

@@ -134,7 +134,7 @@ TEST(Gate, NamesNewRemovedAndFailedBenchmarks) {
 TEST(Gate, KeepsABenchmarksWordsAsText) {
   const Comparison comparison = simulate({{"a|`b\x1b", {}}}, {{"a|`b\x1b", {.error = "@all\n<b>"}}});
   EXPECT_THAT(as_markdown(comparison), HasSubstr("| `a\\|'b\\x1b` |"));
-  EXPECT_THAT(as_markdown(comparison), HasSubstr("BROKEN: `@all\\x0a<b>` |"));
+  EXPECT_THAT(as_markdown(comparison), HasSubstr("BROKEN: `@all\\n<b>` |"));
   EXPECT_THAT(as_plain_text(comparison), Not(HasSubstr("\x1b")));
 }
 

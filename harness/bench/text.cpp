@@ -26,10 +26,8 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char c : text)
-    shown += c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-  return shown;
+  const std::string quoted = fmt::format("{:?}", text);
+  return quoted.substr(1, quoted.size() - 2);
 }
 
 std::string time_text(double nanoseconds) {

@@ -12,6 +12,7 @@ std::string read_whole(const std::string& path);
 // Without their ends.
 std::vector<std::string_view> lines_of(std::string_view text);
 
+// With control characters escaped.
 std::string printable(std::string_view text);
 
 // "12.3 ns", "1.05 ms"
