@@ -28,7 +28,10 @@ inline constexpr ByteOrder native_order =
 // Converts between this machine's order and `order`, in either direction.
 template <std::unsigned_integral T>
 constexpr T in_order(T value, ByteOrder order) {
-  return order == native_order ? value : std::byteswap(value);
+  // As a branch, which the compiler merges for neighbouring fields, and not a swap and a select for each.
+  if (order == native_order) [[likely]]
+    return value;
+  return std::byteswap(value);
 }
 
 inline std::string_view as_text(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }

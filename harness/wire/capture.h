@@ -61,19 +61,18 @@ inline Decoded<CaptureView> decode_capture(CaptureKind kind, Bytes body, ByteOrd
   const Reader reader(body, order);
   const auto timestamp = reader.record<8>(0);
   if (!timestamp) return std::unexpected(DecodeError{Problem::too_short, 0, "timestamp", body.size()});
-  CaptureView view{.kind = kind, .timestamp = timestamp->u64<0>()};
+  std::uint64_t object = 0;
   if (kind != CaptureKind::periodic) {
     const auto object_id = reader.record<8>(8);
     if (!object_id) return std::unexpected(DecodeError{Problem::too_short, 8, "object id", body.size()});
-    view.object_id = object_id->u64<0>();
+    object = object_id->u64<0>();
   }
   const auto samples = reader.list_to_end<Sample>(samples_at(kind));
   if (!samples) {
     const auto whole = static_cast<std::uint32_t>(body.size() - ((body.size() - samples_at(kind)) % 6));
     return std::unexpected(DecodeError{Problem::ragged, whole, "6-byte pair of uid and value", body.size()});
   }
-  view.samples = *samples;
-  return view;
+  return Decoded<CaptureView>(std::in_place, kind, timestamp->u64<0>(), object, *samples);
 }
 
 inline Capture to_model(const CaptureView& view) {
@@ -91,6 +90,7 @@ Encoded encode(const BasicCapture<Samples>& capture, ByteOrder order, MutableByt
   return write_packet(type_of(capture.kind), encoded_size(capture), order, out, [&](Writer& writer) {
     writer.u64(capture.timestamp);
     if (capture.kind != CaptureKind::periodic) writer.u64(capture.object_id);
+#pragma GCC unroll 4
     for (const Sample sample : capture.samples) {
       writer.put(sample.uid);
       writer.put(sample.value);

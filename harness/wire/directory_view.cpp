@@ -23,6 +23,7 @@ Decoded<DirectoryView> DirectoryView::open(Bytes body, ByteOrder order) {
   view.layout_.old_offsets = old;
   std::uint64_t end_of_tables = directory_size::header;
   for (const auto& top : tops) end_of_tables += std::uint64_t{4} * top.count;
+#pragma GCC unroll 3
   for (const auto& top : tops) {
     const std::uint64_t at = top.offset + (old ? directory_size::header : 0);
     const auto entries = view.reader_.list<std::uint32_t>(at, top.count);
@@ -61,7 +62,7 @@ bool DirectoryView::read_category(const Entry& entry, bool four_words, CategoryV
 
 // Read in the wrong shape, a category's words shift by one: its name is then rarely a string with a NUL, and its
 // count word holds an offset.
-bool DirectoryView::categories_look_right(bool four_words) const {
+[[gnu::flatten]] bool DirectoryView::categories_look_right(bool four_words) const {
   return for_each(categories_, "category", [&](Entry entry) {
     CategoryView category;
     Table counters;

@@ -112,8 +112,9 @@ class DirectoryView {
     return entry.record_at + (layout_.old_offsets ? fixed_size : 0);
   }
 
-  bool read_text(const Entry& entry, std::string_view field, std::uint64_t field_at, std::uint64_t base,
-                 std::uint32_t offset, Text& text, DecodeError& error) const {
+  [[gnu::always_inline]] bool read_text(const Entry& entry, std::string_view field, std::uint64_t field_at,
+                                        std::uint64_t base, std::uint32_t offset, Text& text,
+                                        DecodeError& error) const {
     const auto length = reader_.record<4>(base + offset);
     if (!length) return fail(error, entry, Problem::offset_out_of_bounds, field_at, field, offset);
     const auto stored = reader_.bytes(base + offset + 4, length->u32<0>());
@@ -132,7 +133,7 @@ class DirectoryView {
                      error);
   }
 
-  bool read_counter(const Entry& entry, CounterView& counter, DecodeError& error) const {
+  [[gnu::always_inline]] bool read_counter(const Entry& entry, CounterView& counter, DecodeError& error) const {
     // Categories may share a table, so without this a small packet could take 2^32 steps.
     if (entry.index > 0xffff) return fail(error, entry, Problem::too_many_counters, entry.at, "record", entry.offset);
     const auto words = reader_.record<directory_size::counter>(entry.record_at);

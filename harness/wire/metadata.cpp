@@ -11,12 +11,13 @@ std::array<std::string_view, 4> strings_of(const Metadata& metadata) {
   return {metadata.info, metadata.hardware_version, metadata.software_version, metadata.process_name};
 }
 
-std::optional<Text> read_c_string(const Reader& reader, std::uint32_t offset) {
+bool read_c_string(const Reader& reader, std::uint32_t offset, Text& text) {
   const auto rest = offset >= metadata_at::pool ? reader.rest(offset) : std::nullopt;
-  if (!rest) return std::nullopt;
+  if (!rest) return false;
   const std::string_view chars = as_text(*rest);
   const std::size_t end = chars.find('\0');
-  return Text{chars.substr(0, end), offset, end != std::string_view::npos};
+  text = {chars.substr(0, end), offset, end != std::string_view::npos};
+  return true;
 }
 
 }  // namespace
@@ -56,10 +57,8 @@ Decoded<MetadataView> decode_metadata(Bytes body, ByteOrder order) {
   };
   for (const auto& string : strings) {
     if (string.at == at::hardware_version && string.offset == 0) continue;
-    const auto text = read_c_string(reader, string.offset);
-    if (!text)
+    if (!read_c_string(reader, string.offset, string.text))
       return std::unexpected(DecodeError{Problem::offset_out_of_bounds, string.at, string.name, string.offset});
-    string.text = *text;
   }
 
   const std::uint32_t table = view.version_table_at;

@@ -105,7 +105,8 @@ class List {
   ByteOrder order_ = native_order;
 };
 
-// Positions are 64 bits wide, so adding a few 32-bit offsets from the wire cannot wrap.
+// Positions are 64 bits wide, so adding a few 32-bit offsets from the wire cannot wrap. The checks are always
+// inlined: GCC passes their results through memory otherwise, which costs more than they do.
 class Reader {
  public:
   Reader(Bytes body, ByteOrder order) : body_(body), order_(order) {}
@@ -113,24 +114,26 @@ class Reader {
   std::size_t size() const { return body_.size(); }
   ByteOrder order() const { return order_; }
 
-  std::optional<Bytes> bytes(std::uint64_t at, std::uint64_t count) const {
+  [[gnu::always_inline]] std::optional<Bytes> bytes(std::uint64_t at, std::uint64_t count) const {
     if (at + count > body_.size()) [[unlikely]]
       return std::nullopt;
     return Bytes(body_.data() + at, count);
   }
 
   // From `at` to the end.
-  std::optional<Bytes> rest(std::uint64_t at) const { return bytes(at, at < size() ? size() - at : 0); }
+  [[gnu::always_inline]] std::optional<Bytes> rest(std::uint64_t at) const {
+    return bytes(at, at < size() ? size() - at : 0);
+  }
 
   template <std::size_t Size>
-  std::optional<Record<Size>> record(std::uint64_t at) const {
+  [[gnu::always_inline]] std::optional<Record<Size>> record(std::uint64_t at) const {
     const auto window = bytes(at, Size);
     if (!window) return std::nullopt;
     return Record<Size>(window->data(), order_);
   }
 
   template <class T>
-  std::optional<List<T>> list(std::uint64_t at, std::uint32_t count) const {
+  [[gnu::always_inline]] std::optional<List<T>> list(std::uint64_t at, std::uint32_t count) const {
     const auto window = bytes(at, std::uint64_t{count} * List<T>::stride);
     if (!window) return std::nullopt;
     return List<T>(*window, order_);
@@ -138,7 +141,7 @@ class Reader {
 
   // From `at` to the end, which must be a whole number of entries.
   template <class T>
-  std::optional<List<T>> list_to_end(std::uint64_t at) const {
+  [[gnu::always_inline]] std::optional<List<T>> list_to_end(std::uint64_t at) const {
     const auto window = rest(at);
     if (!window || window->size() % List<T>::stride != 0) return std::nullopt;
     return List<T>(*window, order_);

@@ -33,7 +33,7 @@ Decoded<BasicSelection<Key, List<std::uint16_t>>> decode_selection(Bytes body, B
   if (!uids)
     return std::unexpected(
         DecodeError{Problem::ragged, static_cast<std::uint32_t>(body.size() - 1), "uid", body.size()});
-  return View{key->template get<Key, 0>(), *uids};
+  return Decoded<View>(std::in_place, key->template get<Key, 0>(), *uids);
 }
 
 inline Decoded<PeriodicSelectionView> decode_periodic_selection(Bytes body, ByteOrder order) {
@@ -59,6 +59,10 @@ Encoded encode(const BasicSelection<Key, Uids>& selection, ByteOrder order, Muta
   if (!selection.key && !selection.uids.empty()) return std::unexpected(EncodeError::beyond_format);
   return write_packet(selection.type, encoded_size(selection), order, out, [&](Writer& writer) {
     if (selection.key) writer.put(*selection.key);
+    if constexpr (std::convertible_to<const Uids&, std::span<const std::uint16_t>>) {
+      if (order == native_order)
+        return writer.bytes({reinterpret_cast<const std::uint8_t*>(selection.uids.data()), 2 * selection.uids.size()});
+    }
     for (const std::uint16_t uid : selection.uids) writer.put(uid);
   });
 }

@@ -16,8 +16,9 @@ struct Text {
 };
 
 inline Text make_text(Bytes stored, std::uint64_t at) {
-  const bool terminated = !stored.empty() && stored.back() == 0;
-  return {as_text(stored.first(stored.size() - (terminated ? 1 : 0))), static_cast<std::uint32_t>(at), terminated};
+  if (stored.empty() || stored.back() != 0) [[unlikely]]
+    return {as_text(stored), static_cast<std::uint32_t>(at), false};
+  return {as_text(stored.first(stored.size() - 1)), static_cast<std::uint32_t>(at), true};
 }
 
 // Where the string ends in the body, without and with its padding.

@@ -86,6 +86,7 @@ std::size_t encoded_size(const TimelineDirectory& directory) {
   std::size_t size = header_size + 3 + 4;
   for (const Declaration& declaration : directory.declarations) {
     size += 4;
+#pragma GCC unroll 4
     for (const std::string* text : declaration_strings(declaration)) size += string_size(*text);
   }
   return size;
@@ -99,6 +100,7 @@ Encoded encode(const TimelineDirectory& directory, ByteOrder order, MutableBytes
     writer.u32(directory.declarations.size());
     for (const Declaration& declaration : directory.declarations) {
       writer.u32(declaration.id);
+#pragma GCC unroll 4
       for (const std::string* text : declaration_strings(declaration)) writer.string(*text);
     }
   });

@@ -84,13 +84,21 @@ class TimelineWriter {
   // Takes any one kind of message, a BasicLabel<std::string_view> too. False, with nothing written, if it does not fit.
   template <class OneKind>
   [[nodiscard]] bool add(const OneKind& message) {
-    if (size_of(message, thread_id_size_) > body_.room()) return false;
+    if (size_of(message, thread_id_size_) > body_.room()) [[unlikely]]
+      return false;
     Writer writer = body_;  // a local that byte stores cannot alias, so it stays in registers
     write(writer, message);
     body_ = writer;
     return true;
   }
   [[nodiscard]] bool add(const Message& message) {
+    // Processors predict a few tests for the commonest kinds far better than std::visit's jump through a table.
+    if (const auto* link = std::get_if<Relationship>(&message)) [[likely]]
+      return add(*link);
+    if (const auto* event = std::get_if<Event>(&message)) [[likely]]
+      return add(*event);
+    if (const auto* entity = std::get_if<Entity>(&message)) [[likely]]
+      return add(*entity);
     return std::visit([this](const auto& one) { return add(one); }, message);
   }
 
@@ -150,17 +158,29 @@ struct TimelineMessages {
 
 inline std::size_t encoded_size(const TimelineMessages& packet) {
   std::size_t size = header_size;
-  for (const Message& message : packet.messages) size += TimelineWriter::size_of(message, packet.thread_id_size);
+  const auto size_of = [&](const auto& message) { return TimelineWriter::size_of(message, packet.thread_id_size); };
+  // In Message's order, with 0 where the size varies. A look-up needs no branch for each kind.
+  const std::size_t fixed[] = {0, size_of(Entity{}), size_of(EventClass{}), size_of(Relationship{}), size_of(Event{}),
+                               0};
+  static_assert(std::size(fixed) == std::variant_size_v<Message>);
+  for (const Message& message : packet.messages) {
+    size += fixed[message.index()];
+    if (fixed[message.index()] == 0) [[unlikely]]
+      size += size_of(message);
+  }
   return size;
 }
 
 // Unlike the other encoders, this may have written inside `out` when it reports no room.
-inline Encoded encode(const TimelineMessages& packet, ByteOrder order, MutableBytes out) {
-  TimelineWriter writer(out, order, packet.thread_id_size);
-  for (const Message& message : packet.messages) {
-    if (!writer.add(message)) return std::unexpected(EncodeError::no_room);
-  }
-  return writer.finish();
+[[gnu::flatten]] inline Encoded encode(const TimelineMessages& packet, ByteOrder order, MutableBytes out) {
+  return with_fixed_order(order, [&](ByteOrder fixed_order) -> Encoded {
+    TimelineWriter writer(out, fixed_order, packet.thread_id_size);
+    for (const Message& message : packet.messages) {
+      if (!writer.add(message)) [[unlikely]]
+        return std::unexpected(EncodeError::no_room);
+    }
+    return writer.finish();
+  });
 }
 
 }  // namespace pipespec::wire

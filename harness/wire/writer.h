@@ -69,16 +69,25 @@ class Writer {
   ByteOrder order_;
 };
 
+// In a flattened function, this compiles `write(order)` once for each byte order, so that no field tests the order.
+template <std::invocable<ByteOrder> Write>
+auto with_fixed_order(ByteOrder order, Write write) {
+  return order == ByteOrder::little ? write(ByteOrder::little) : write(ByteOrder::big);
+}
+
 // Checks the room for a packet of `size` bytes, header included, writes the header and lets `write_body` fill the rest.
 template <std::invocable<Writer&> WriteBody>
-Encoded write_packet(PacketType type, std::size_t size, ByteOrder order, MutableBytes out, WriteBody write_body) {
+[[gnu::flatten]] Encoded write_packet(PacketType type, std::size_t size, ByteOrder order, MutableBytes out,
+                                      WriteBody write_body) {
   if (size - header_size > std::numeric_limits<std::uint32_t>::max())
     return std::unexpected(EncodeError::beyond_format);
   if (size > out.size()) return std::unexpected(EncodeError::no_room);
-  Writer writer(out.first(size), order);
-  writer.header(type, size - header_size);
-  write_body(writer);
-  assert(writer.room() == 0);
+  with_fixed_order(order, [&](ByteOrder fixed_order) {
+    Writer writer(out.first(size), fixed_order);
+    writer.header(type, size - header_size);
+    write_body(writer);
+    assert(writer.room() == 0);
+  });
   return size;
 }
 
