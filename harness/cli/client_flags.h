@@ -13,6 +13,7 @@ struct ClientFlags {
   bool no_isolation = false;
   double start_timeout = 0;  // 0: not given
   double timeout_scale = 1;
+  std::uint64_t memory_limit = 0;  // a command may set its own default before add_to()
 
   void add_to(CLI::App& app) {
     app.add_option("CLIENT", command, "The program to start for each case, with its arguments, after --");
@@ -21,6 +22,11 @@ struct ClientFlags {
                    "How long the client may take to connect (default: 10, or 120 with --listen)")
         ->option_text("SECONDS")
         ->check(CLI::Range(0.001, 86400.0));
+    app.add_option(
+           "--memory-limit", memory_limit,
+           fmt::format("Stop and report a client that holds more than this; 0 is no limit (default: {})", memory_limit))
+        ->option_text("MiB")
+        ->check(CLI::Range(0, 1 << 30));
     app.add_option("--timeout-scale", timeout_scale, "Stretch every deadline, for a slow machine")
         ->option_text("X")
         ->check(CLI::Range(rules::min_timeout_scale, rules::max_timeout_scale));
@@ -33,7 +39,8 @@ struct ClientFlags {
     return {command,
             runner::can_isolate(!no_isolation && !command.empty()),
             std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds)),
-            {.timeout_scale = timeout_scale}};
+            {.timeout_scale = timeout_scale},
+            memory_limit};
   }
 
   // These flags again, for a command that repeats a case.
@@ -42,6 +49,7 @@ struct ClientFlags {
     if (no_isolation) words.emplace_back("--no-isolation");
     if (start_timeout != 0) words.insert(words.end(), {"--start-timeout", fmt::to_string(start_timeout)});
     if (timeout_scale != 1) words.insert(words.end(), {"--timeout-scale", fmt::to_string(timeout_scale)});
+    if (memory_limit != 0) words.insert(words.end(), {"--memory-limit", fmt::to_string(memory_limit)});
     words.emplace_back(command.empty() ? "--listen" : "--");
     words.insert(words.end(), command.begin(), command.end());
     return words;

@@ -19,7 +19,7 @@ class MemoryLink final : public Link {
   void shut(Direction) override { shutting_ = up_; }
 
   // Lets the peer act on all that the host has done, and gives the session the result.
-  void exchange(Session& session) {
+  void exchange(Session& session, std::uint64_t memory_limit) {
     if (up_) read_writes();
     if (std::exchange(shutting_, false)) {
       up_ = false;
@@ -38,6 +38,8 @@ class MemoryLink final : public Link {
     if (session.reading() && !out_.bytes.empty())
       session.on({rules::EventKind::client_bytes, now_, std::exchange(out_.bytes, {})});
     if (session.reading() && out_.hung_up) session.on({rules::EventKind::client_hung_up, now_});
+    if (out_.resident_mebibytes > memory_limit)
+      session.on({.kind = rules::EventKind::outgrew, .time = now_, .mebibytes = memory_limit});
     if (out_.death) session.on({.kind = rules::EventKind::ended, .time = now_, .ending = {.signal = *out_.death}});
   }
 
@@ -73,7 +75,7 @@ Outcome run_in_memory(const Script& script, Peer& peer, SessionOptions options, 
   const Time end = link.now() + limits.time;
   session.on({rules::EventKind::started, link.now()});
   for (std::uint64_t step = 0; step < limits.steps; ++step) {
-    link.exchange(session);
+    link.exchange(session, limits.mebibytes);
     session.advance(link.now());
     if (session.done() || !link.move_on(session, end)) break;
   }

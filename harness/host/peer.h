@@ -8,11 +8,12 @@
 
 namespace pipespec::host {
 
-// What a peer did during one call.
+// What a peer has done that the host has not yet seen. While the host is not reading, the bytes pile up.
 struct PeerOutput {
-  ByteVector bytes;                  // sent to the host
-  bool hung_up = false;              // it closed the connection after those bytes
-  std::optional<std::string> death;  // its program died, of this signal
+  ByteVector bytes;                      // sent to the host
+  bool hung_up = false;                  // it closed the connection after those bytes
+  std::uint64_t resident_mebibytes = 0;  // the memory that its program now holds
+  std::optional<std::string> death;      // its program died, of this signal
 };
 
 class Peer {

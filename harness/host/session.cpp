@@ -42,6 +42,8 @@ void Session::on(rules::Event event) {
     outbox_.clear(true);
   } else if (event.kind == EventKind::client_hung_up) {
     reading_ = writing_ = false;
+  } else if (event.kind == EventKind::outgrew) {
+    stop();
   } else if (event.kind == EventKind::ended) {
     stop(fmt::format("the program {} before the case was over; keep it running longer", describe(event.ending)));
   }

@@ -23,7 +23,7 @@ class Session {
   // The script and the link must outlive the session.
   Session(const Script& script, Link& link, SessionOptions options = {});
 
-  // What the shell saw: started, connected, client_bytes, client_hung_up or ended.
+  // What the shell saw: started, connected, client_bytes, client_hung_up, outgrew or ended.
   void on(rules::Event event);
   // Runs the script as far as it can. All that had arrived by `now` must have been passed to on(): then a late shell
   // cannot make a client look silent.

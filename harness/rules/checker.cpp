@@ -35,6 +35,10 @@ void Checker::on(const Event& event) {
     state.ever_connected = true;
   }
   state.connection->on(event);
+  if (event.kind == EventKind::outgrew) {
+    state.findings.report("survival.memory-bounded",
+                          fmt::format("the program grew past the limit of {} MiB, and was stopped", event.mebibytes));
+  }
   // A program that dies before it connects was not killed by a host.
   if (event.kind == EventKind::ended && event.ending.is_death() && state.ever_connected) {
     state.findings.add(

@@ -23,7 +23,8 @@ void ConnectionWatch::on(const Event& event) {
   Status& status = context_.status;
   context_.now = event.time;
   switch (event.kind) {
-    case EventKind::started: break;
+    case EventKind::started:
+    case EventKind::outgrew: break;
     case EventKind::connected: status.linked = true; break;
     case EventKind::client_bytes:
       framing_.feed(event.bytes);

@@ -17,6 +17,7 @@ enum class EventKind : std::uint8_t {
   host_hung_up,
   client_hung_up,
   deadline,  // Checker::deadline() passed, and everything that had arrived by then was delivered
+  outgrew,   // the client's program passed the memory limit
   ended,     // the client's program ended
   finished,  // the host stopped judging, or the file ended
 };
@@ -24,8 +25,9 @@ enum class EventKind : std::uint8_t {
 struct Event {
   EventKind kind;
   Time time{};
-  Bytes bytes{};    // for client_bytes and host_bytes
-  Ending ending{};  // for ended
+  Bytes bytes{};                // for client_bytes and host_bytes
+  Ending ending{};              // for ended
+  std::uint64_t mebibytes = 0;  // for outgrew: the limit
 };
 
 }  // namespace pipespec::rules

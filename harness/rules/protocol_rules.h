@@ -88,6 +88,7 @@ inline constexpr Rule protocol_rules[] = {
     {"timeline.second-activation-ignored", Level::should, "Activating a running timeline does not bring its directory again.", "hosts cope, but the viewer may start over"},
 
     {"survival.program-lives", Level::must, "Whatever the host does, the profiled program goes on running.", "any local process can take the socket's name, and so kill the program"},
+    {"survival.memory-bounded", Level::must, "Whatever the host does, the program stays within --memory-limit.", "any local process can take the socket's name, and so exhaust the machine"},
     {"survival.connection-kept", Level::must, "The client does not hang up on a host that does only what a host may.", "the host gets no more data", Loss::excuses},
 };
 // clang-format on

@@ -12,8 +12,8 @@ constexpr std::size_t bytes_per_transcript_line = 1 << 20;
 
 // In the order of EventKind.
 constexpr std::string_view event_names[] = {
-    "started",         "connected",    "client",         "host",     "stalled", "resumed",  "host-shut-read",
-    "host-shut-write", "host-hung-up", "client-hung-up", "deadline", "ended",   "finished",
+    "started",         "connected",    "client",         "host",     "stalled", "resumed", "host-shut-read",
+    "host-shut-write", "host-hung-up", "client-hung-up", "deadline", "outgrew", "ended",   "finished",
 };
 static_assert(std::size(event_names) == std::to_underlying(EventKind::finished) + 1);
 
@@ -49,6 +49,7 @@ std::string transcript_text(const Event& event) {
     return fmt::format("{} {} {}\n", start, ending.signal.empty() ? status : ending.signal,
                        to_hex(as_bytes(ending.output)));
   }
+  if (event.kind == EventKind::outgrew) return fmt::format("{} {}\n", start, event.mebibytes);
   if (!carries_bytes(event.kind)) return start + '\n';
   std::string lines;
   for (Bytes rest = event.bytes; !rest.empty();) {
@@ -112,15 +113,23 @@ std::expected<void, std::string> TranscriptReader::read_event(std::span<const st
   if (name == std::end(event_names)) return std::unexpected("the time is not followed by a known event");
   Event event{EventKind(name - event_names), time_ = Time(*time)};
 
-  const bool ended = event.kind == EventKind::ended;
-  const std::size_t data_at = ended ? 3 : 2;
-  const auto data = parse_hex(words.size() > data_at ? words[data_at] : "");
-  const auto ending = ended && data && words.size() > 2 ? parse_ending(words[2], *data) : std::nullopt;
-  if (!data || (ended && !ending) || words.size() > data_at + (ended || carries_bytes(event.kind) ? 1 : 0)) {
-    return std::unexpected(fmt::format("what follows `{}` is damaged", *name));
+  const auto word = [&](std::size_t index) { return index < words.size() ? words[index] : std::string_view(); };
+  std::optional<ByteVector> data;
+  bool sound = words.size() == 2;
+  if (carries_bytes(event.kind)) {
+    data = parse_hex(word(2));
+    sound = data && words.size() <= 3;
+    if (data) event.bytes = *data;
+  } else if (event.kind == EventKind::ended) {
+    data = parse_hex(word(3));
+    const auto ending = data ? parse_ending(word(2), *data) : std::nullopt;
+    sound = ending && words.size() <= 4;
+    if (ending) event.ending = *ending;
+  } else if (event.kind == EventKind::outgrew) {
+    event.mebibytes = parse_number(word(2)).value_or(0);
+    sound = event.mebibytes != 0 && words.size() == 3;
   }
-  if (ending) event.ending = *ending;
-  if (!ended) event.bytes = *data;
+  if (!sound) return std::unexpected(fmt::format("what follows `{}` is damaged", *name));
   finished_ = event.kind == EventKind::finished;
   on_event_(event);
   return {};

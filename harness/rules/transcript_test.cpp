@@ -18,7 +18,8 @@ std::string reread(std::string_view text) {
 // Format 1 as released. Every later release must read it.
 constexpr std::string_view format_1 =
     "pipespec-transcript 1 1.5 area/name\n1 started\n2 connected\n3 client 00ff\n4 host 01\n5 stalled\n6 resumed\n"
-    "7 deadline\n8 host-shut-read\n8 host-shut-write\n8 host-hung-up\n8 client-hung-up\n9 ended SIGABRT 6869\n"
+    "7 deadline\n7 outgrew 64\n8 host-shut-read\n8 host-shut-write\n8 host-hung-up\n8 client-hung-up\n9 ended SIGABRT "
+    "6869\n"
     "9 ended 3 \n9 ended unknown \n10 finished\n";
 
 TEST(Transcript, ReadsFormatOneWhole) { EXPECT_EQ(reread(format_1), format_1); }

@@ -86,8 +86,18 @@ class LiveClient::Attempt {
     auto ending = program_->poll(now, link_.open());
     link_.receive();
     if (ending) session().on({.kind = rules::EventKind::ended, .time = transport::now(), .ending = std::move(*ending)});
+    watch_memory(now);
     if (hooks_.on_tick && !session().done()) hooks_.on_tick(session(), program_->peer().pid());
     if (program_->undecided_until() == never) session().advance(now);
+  }
+
+  void watch_memory(Time now) {
+    const std::uint64_t limit = owner_.options_.memory_limit;
+    if (limit == 0 || now < next_memory_check_) return;
+    next_memory_check_ = now + std::chrono::milliseconds(10);
+    if (const auto stat = stat_of(program_->peer().pid()); stat && stat->resident_bytes >> 20 >= limit) {
+      session().on({.kind = rules::EventKind::outgrew, .time = now, .mebibytes = limit});
+    }
   }
 
   void wait() {
@@ -102,7 +112,7 @@ class LiveClient::Attempt {
                      from_process[1]};
     Time wake = started_ + start_timeout_;
     if (program_) wake = program_->undecided_until() != never ? program_->undecided_until() : session().wake_time();
-    const Duration longest = hooks_.on_tick ? std::chrono::milliseconds(50) : std::chrono::milliseconds(1000);
+    const Duration longest = std::chrono::milliseconds(hooks_.on_tick || owner_.options_.memory_limit != 0 ? 50 : 1000);
     transport::wait_for(waits, std::clamp(wake - transport::now(), Duration{}, longest));
   }
 
@@ -120,6 +130,7 @@ class LiveClient::Attempt {
   const LiveHooks& hooks_;
   Duration start_timeout_;
   Time started_ = transport::now();
+  Time next_memory_check_{};
   SocketSession link_;
   std::deque<transport::FileDescriptor> unanswered_;
   std::optional<ClientProcess> process_;  // after the sockets, so that the client is killed before they close

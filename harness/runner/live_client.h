@@ -16,6 +16,7 @@ struct LiveOptions {
   bool isolate = true;
   Duration start_timeout = std::chrono::seconds(10);
   rules::Settings settings{};
+  std::uint64_t memory_limit = 0;  // resident MiB of the process that connected; 0: none
 };
 
 // What a caller adds to one run.
