@@ -21,7 +21,7 @@ Expectation::Expectation(step::Expect expect, const rules::Checker& checker, Tim
 std::uint64_t Expectation::total() const {
   const rules::Status& status = checker_.status();
   if (expect_.what == step::Awaited::captures) return status.capture_rounds;
-  return expect_.what == step::Awaited::jobs ? status.jobs : status.message_packets;
+  return expect_.what == step::Awaited::jobs ? status.jobs : status.event_packets;
 }
 
 WaitState Expectation::poll(Time now) const {
@@ -56,10 +56,16 @@ WaitState Expectation::answer(bool owed, Time now) const {
   return owed ? await_checker(checker_, started_, now) : WaitState{met};
 }
 
+// A client may refuse a selection that asks too much of a counter set. Then there is nothing to wait for.
+WaitState Expectation::nothing_selected() const {
+  if (checker_.status().selection_refused) return {met};
+  return {hopeless, never, "no such selection is running, so no captures can come"};
+}
+
 WaitState Expectation::captures(Time now) const {
   const rules::Status& status = checker_.status();
   if (status.echoes_owed != 0) return answer(true, now);
-  if (!status.capturing) return {hopeless, never, "no periodic selection is running, so no captures can come"};
+  if (!status.capturing) return nothing_selected();
   // Seven are enough to judge a long period, and more would only make the run slow.
   const std::uint64_t seen = total() - total_at_start_;
   const bool enough = seen >= expect_.count || (seen >= 7 && now >= started_ + (checker_.settings().patience() / 2));
@@ -69,7 +75,7 @@ WaitState Expectation::captures(Time now) const {
 WaitState Expectation::jobs(Time now) const {
   const rules::Status& status = checker_.status();
   if (status.echoes_owed != 0) return answer(true, now);
-  if (!status.selecting_jobs) return {hopeless, never, "no per-job selection is running, so no captures can come"};
+  if (!status.selecting_jobs) return nothing_selected();
   if (total() - total_at_start_ >= expect_.count) return {met};
   // One of the checker's deadlines may be about to say that the silence is the client's fault.
   const Time end = started_ + checker_.settings().patience() + checker_.settings().grace();
@@ -84,7 +90,7 @@ WaitState Expectation::messages(Time now) const {
   // A program with nothing to report is within its rights.
   if (!status.timeline_restarting) return until(started_ + (2 * checker_.settings().grace()), now);
   const Time end = started_ + checker_.settings().patience() + checker_.settings().grace();
-  if (now < end) return {waiting, end};
+  if (now < end || status.messages_since_activation) return until(end, now);
   return {hopeless, never,
           "events flowed before the deactivation and nothing did after the activation: either the timeline does not "
           "restart, or the program went idle; keep it working during the case"};

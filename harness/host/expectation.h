@@ -22,6 +22,7 @@ class Expectation {
  private:
   std::uint64_t total() const;
   WaitState answer(bool owed, Time now) const;
+  WaitState nothing_selected() const;
   WaitState captures(Time now) const;
   WaitState jobs(Time now) const;
   WaitState messages(Time now) const;

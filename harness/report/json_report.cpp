@@ -11,7 +11,7 @@ using Json = nlohmann::ordered_json;
 Json finding_json(const Run& run, const CaseResult& result, const rules::Finding& finding) {
   Json json{{"rule", finding.rule->id},
             {"level", name_of(finding.level)},
-            {"message", printable(finding.message)},
+            {"message", printable_block(finding.message)},
             {"basis", finding.rule->basis},
             {"case", printable(result.id)},
             {"count", finding.count},

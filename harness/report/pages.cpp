@@ -46,7 +46,7 @@ Rows hex_rows(const rules::Place& place) {
 Fields finding_fields(const Run& run, const CaseResult& result, const rules::Finding& finding) {
   return {{"rule", text_of(finding.rule->id)},
           {"level", text_of(name_of(finding.level))},
-          {"message", printable(finding.message)},
+          {"message", printable_block(finding.message)},
           {"basis", text_of(finding.rule->basis)},
           {"known", run.is_known(result, finding)},
           {"times", finding.count > 1 ? number_of(finding.count) : Data(false)},
@@ -132,12 +132,13 @@ Rows rule_rows(const Run& run) {
         std::ranges::find(rules::subject_rules, rule->id, &rules::Rule::id) != std::end(rules::subject_rules);
     if (worst == nullptr && for_subjects != run.is_subject) continue;
     const char* state = worst == nullptr ? "pass" : worst->level == rules::Level::must ? "fail" : "should";
-    rows.emplace_back(Fields{{"rule", text_of(rule->id)},
-                             {"level", text_of(name_of(rule->level))},
-                             {"holds", text_of(rule->holds)},
-                             {"state", state},
-                             {"result", worst == nullptr ? "no finding" : "broken in " + counted(cases, "case")},
-                             {"example", worst == nullptr ? "" : printable(worst->message)}});
+    rows.emplace_back(
+        Fields{{"rule", text_of(rule->id)},
+               {"level", text_of(name_of(rule->level))},
+               {"holds", text_of(rule->holds)},
+               {"state", state},
+               {"result", worst == nullptr ? "no finding" : "broken in " + counted(cases, "case")},
+               {"example", worst == nullptr ? "" : printable(worst->message.substr(0, worst->message.find('\n')))}});
   }
   return rows;
 }

@@ -11,7 +11,8 @@ namespace {
 
 std::string headline(const rules::Finding& finding, bool known) {
   return fmt::format("  {} ({}{}): {}{}\n", finding.rule->id, name_of(finding.level), known ? ", known" : "",
-                     printable(finding.message), finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "");
+                     fmt::join(printable_lines(finding.message), "\n    "),
+                     finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "");
 }
 
 std::string advice_text(const Run& run) {

@@ -40,7 +40,8 @@ void FramingWatch::judge_header(const wire::Header& header) {
     const bool swapped = std::byteswap(header.length) <= 0xffffff;
     findings.at(length_word, "framing.length-plausible", "the {} announces {} bytes, past the limit of 64 MiB{}",
                 name_of(header.type), header.length,
-                swapped ? "; its length may be in the other byte order" : suspect());
+                swapped && header.type != wire::PacketType::metadata ? "; its length may be in the other byte order"
+                                                                     : suspect());
   } else if (!previous_) {
     findings.at(type_word, "metadata.comes-first",
                 "the stream starts with the type word {:#010x}, not with the metadata's 0", word);

@@ -28,6 +28,7 @@ bool HandshakeWatch::admit(wire::PacketType type) {
   } else if (context_.live() && !context_.status.acked) {
     if (context_.judging())
       findings.at(type_word, "handshake.quiet-until-ack", "a {} came before the host had sent the ack", name_of(type));
+    context_.status.broken = true;
     return false;
   }
   if (!directory_seen_ && !first_without_directory_) first_without_directory_ = findings.place_of(type_word);

@@ -58,10 +58,17 @@ void SelectionWatch::on_echo(const Selection& echo) {
   } else if (!stops(echo)) {
     fault = mismatch(echo, echo);
   }
-  if (fault && context_.judging()) context_.findings.report(fault->rule, fault->message, fault->place);
+  if (fault) {
+    context_.findings.report(fault->rule, fault->message, fault->place);
+    context_.status.broken |= context_.live();
+  }
 
   std::erase_if(early_, [&](const auto& early) { return !stops(echo) && copies_in(echo, early.first) != 0; });
   finish();
+  const auto& index = context_.status.counters;
+  context_.status.selection_refused =
+      command && index && stops(echo) && !stops(*command) &&
+      std::ranges::any_of(command->uids, [&](std::uint16_t uid) { return index->find(uid) != nullptr; });
   sent_at_ = command ? command->sent_at : context_.now;
   replace(echo, command ? &*command : nullptr);
   if (!owed_.empty()) context_.busy_until = std::max(context_.busy_until, context_.now + period());

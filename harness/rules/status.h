@@ -55,7 +55,7 @@ struct Status {
   bool stalled = false;
   bool lossy = false;     // the host has stalled, so whole packets may be missing
   bool provoked = false;  // the host has sent nonsense, so the client owes nothing but survival and sound packets
-  bool broken = false;    // a real host would have given up: framing or the metadata is lost, or a wait has failed
+  bool broken = false;    // host and client are out of step, so going on would only add findings that follow from it
 
   // Totals for this connection, which a script waits on.
   std::uint64_t packets = 0;
@@ -63,16 +63,18 @@ struct Status {
   std::uint64_t capture_rounds = 0;  // times that every echoed uid has been captured once more
   std::uint64_t job_captures = 0;
   std::uint64_t jobs = 0;  // post-job captures that closed a pre-job capture
-  std::uint64_t message_packets = 0;
-  std::uint64_t event_packets = 0;  // those with an event, which shows that the program is working
+
+  std::uint64_t event_packets = 0;  // message packets with an event, which shows that the program is working
 
   std::size_t directories_owed = 0;
   std::size_t echoes_owed = 0;
   bool timeline_directory_owed = false;
   bool capturing = false;  // a periodic selection is running
   bool selecting_jobs = false;
-  bool timeline_restarting = false;  // events flowed before a deactivation, and nothing has since the activation
-  Time quiet_time{};                 // by then, anything that failed to stop will have shown
+  bool selection_refused = false;    // the last selection had known uids, and was echoed as a stop
+  bool timeline_restarting = false;  // events flowed before a deactivation, and none has since the activation
+  bool messages_since_activation = false;
+  Time quiet_time{};  // by then, anything that failed to stop will have shown
 
   bool lists(wire::PacketType type) const { return metadata && metadata->lists(type); }
 };

@@ -26,6 +26,7 @@ void TimelineWatch::on_activate() {
   status.timeline_restarting = state_ == State::stopped && status.event_packets >= 3;
   if (state_ == State::stopped) ++directories_allowed_;
   state_ = State::running;
+  status.messages_since_activation = false;
   activated_at_ = context_.now;
   job_captures_at_activation_ = status.job_captures;
   restart_judged_ = false;
@@ -59,8 +60,7 @@ void TimelineWatch::on_directory(const wire::Frame& frame) {
 
 void TimelineWatch::on_messages(const wire::Frame& frame) {
   Status& status = context_.status;
-  ++status.message_packets;
-  status.timeline_restarting = false;
+  status.messages_since_activation = true;
   if (!schema_) {
     if (!directory_seen_ && context_.judging()) {
       context_.findings.at(type_word, "timeline.directory-first",
@@ -73,7 +73,10 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
   event_in_packet_ = false;
   const auto read = schema_->visit(frame.body(), frame.order,
                                    [&](const auto& message, std::uint32_t at) { on_message(body, message, at); });
-  if (event_in_packet_) ++status.event_packets;
+  if (event_in_packet_) {
+    ++status.event_packets;
+    status.timeline_restarting = false;
+  }
   guids_.check_limit();
   if (read) return;
   guids_.lose_track();
@@ -146,7 +149,7 @@ void TimelineWatch::expire() {
   } else if (work >= 24) {
     context_.findings.report(
         "timeline.activation-starts",
-        fmt::format("messages did not resume within {} of the activation, while {} per-job captures reported work",
+        fmt::format("events did not resume within {} of the activation, while {} per-job captures reported work",
                     waited, work));
     status.broken = true;
   }

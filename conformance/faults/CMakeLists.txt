@@ -1,0 +1,12 @@
+if(NOT PIPESPEC_TESTS)
+  return()
+endif()
+add_library(pipespec_mutants STATIC tampered_peer.cpp form_faults.cpp conversation_faults.cpp legal_variants.cpp)
+target_include_directories(pipespec_mutants PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(pipespec_mutants PUBLIC pipespec_client pipespec_generate)
+
+add_executable(pipespec-mutant-client mutant_client.cpp)
+target_link_libraries(pipespec-mutant-client PRIVATE pipespec_mutants)
+
+pipespec_tests(proof DEPENDS pipespec_mutants pipespec_runner)
+add_dependencies(proof_test pipespec-mutant-client)

@@ -1,0 +1,113 @@
+#include "mutant.h"
+
+namespace pipespec::mutants {
+namespace {
+
+template <class Value>
+Value changed(Value value, const std::function<void(Value&)>& change) {
+  if (change) change(value);
+  return value;
+}
+
+class TamperedPeer final : public host::Peer {
+ public:
+  explicit TamperedPeer(const Mutant& mutant)
+      : mutant_(mutant),
+        inner_(changed(client::Settings{}, mutant.settings),
+               changed(client::reference_registry().directory(), mutant.directory)) {
+    tamper_.order = inner_.machine().settings().order;
+  }
+
+  void on_connect(Time now, host::PeerOutput& out) override {
+    enter(now, out);
+    tamper_.sent = tamper_.received = {};
+    tamper_.connected_at = now;
+    ++tamper_.connections;
+    commands_.emplace(tamper_.order);
+    inner_.on_connect(now, inner_out_);
+    forward();
+    apply(mutant_.on_connect);
+    forward();
+  }
+
+  void on_bytes(Time now, Bytes bytes, host::PeerOutput& out) override {
+    enter(now, out);
+    commands_->feed(bytes);
+    for (tamper_.position_in_read = 0; commands_->next() == wire::Framer::Status::done; ++tamper_.position_in_read) {
+      take(commands_->frame(), tamper_.received, mutant_.on_command);
+      tamper_.to_machine.insert(tamper_.to_machine.begin(), tamper_.packet.begin(), tamper_.packet.end());
+      forward();
+    }
+    tamper_.unfinished_command = commands_->partial();
+    apply(mutant_.after_read);
+    forward();
+  }
+
+  void on_disconnect(Time now, host::PeerOutput& out) override {
+    enter(now, out);
+    apply(mutant_.on_disconnect);
+    tamper_.delayed = tamper_.delayed_commands = {};
+    inner_.on_disconnect(now, inner_out_);
+  }
+
+  void on_wake(Time now, host::PeerOutput& out) override {
+    enter(now, out);
+    move_due(tamper_.delayed, out.bytes);
+    move_due(tamper_.delayed_commands, tamper_.to_machine);
+    if (inner_.wake_time() <= now) inner_.on_wake(now, inner_out_);
+    forward();
+  }
+
+  Time wake_time() const override {
+    const auto first = [](const auto& delayed) { return delayed.empty() ? never : delayed.begin()->first; };
+    return std::min({inner_.wake_time(), first(tamper_.delayed), first(tamper_.delayed_commands)});
+  }
+
+ private:
+  void enter(Time now, host::PeerOutput& out) {
+    tamper_.now = now;
+    tamper_.out = &out;
+  }
+
+  void apply(const Filter& filter) {
+    if (filter) filter(tamper_);
+  }
+
+  void take(const wire::Frame& frame, std::map<wire::PacketType, int>& counts, const Filter& filter) {
+    tamper_.type = frame.header.type;
+    tamper_.packet.assign(frame.bytes.begin(), frame.bytes.end());
+    ++counts[tamper_.type];
+    apply(filter);
+  }
+
+  void move_due(std::multimap<Time, ByteVector>& delayed, ByteVector& to) const {
+    for (; !delayed.empty() && delayed.begin()->first <= tamper_.now; delayed.erase(delayed.begin()))
+      append(to, delayed.begin()->second);
+  }
+
+  // Gives the machine its commands, and passes what it sends through the filter.
+  void forward() {
+    if (!tamper_.to_machine.empty()) inner_.on_bytes(tamper_.now, std::exchange(tamper_.to_machine, {}), inner_out_);
+    const host::PeerOutput sent = std::exchange(inner_out_, {});
+    wire::Framer framer(tamper_.order);
+    framer.feed(sent.bytes);
+    while (framer.next() == wire::Framer::Status::done) {
+      take(framer.frame(), tamper_.sent, mutant_.on_packet);
+      append(tamper_.out->bytes, tamper_.packet);
+      tamper_.last_sent[tamper_.type] = tamper_.packet;
+    }
+    tamper_.out->hung_up |= sent.hung_up;
+  }
+
+  const Mutant& mutant_;
+  client::ReferencePeer inner_;
+  host::PeerOutput inner_out_;
+  Tamper tamper_;
+  std::optional<wire::Framer> commands_;
+};
+
+}  // namespace
+
+std::unique_ptr<host::Peer> make_peer(const Mutant& mutant) { return std::make_unique<TamperedPeer>(mutant); }
+
+}  // namespace pipespec::mutants
