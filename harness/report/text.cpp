@@ -26,18 +26,6 @@ std::string shell_word(const std::string& word) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
-  // fmt's debug format does the escaping. Quotes and backslashes need none here, so they go around it.
-  std::string result;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find_first_of("\"\\"), text.size());
-    const std::string quoted = fmt::format("{:?}", text.substr(0, end));
-    result.append(quoted, 1, quoted.size() - 2).append(text.substr(end, 1));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return result;
-}
-
 std::vector<std::string> printable_lines(std::string_view text) {
   std::vector<std::string> lines;
   while (!text.empty()) {

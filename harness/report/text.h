@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "print/printable.h"
+
 namespace pipespec::report {
 
-// Valid UTF-8 on one line, with control characters and invalid bytes written as escapes.
-std::string printable(std::string_view text);
+using print::printable;
 std::vector<std::string> printable_lines(std::string_view text);
 // The same with its line breaks kept.
 std::string printable_block(std::string_view text);
