@@ -38,15 +38,17 @@ Decoded<TimelineDirectoryView> TimelineDirectoryView::open(Bytes body, ByteOrder
   }
   view.thread_id_size_ = ThreadIdSize{thread_id_size};
   view.count_ = fixed->u32<3>();
+  DeclarationView declaration;
   for (std::uint32_t index = 0; index < view.count_; ++index) {
-    const auto declaration = view.read_declaration(index, view.bytes_needed_);
-    if (!declaration) return std::unexpected(declaration.error());
+    const auto read = view.read_declaration(index, view.bytes_needed_, declaration);
+    if (!read) return std::unexpected(read.error());
   }
   return view;
 }
 
 // Moves `at` past the declaration.
-Decoded<DeclarationView> TimelineDirectoryView::read_declaration(std::uint32_t index, std::uint64_t& at) const {
+Decoded<void> TimelineDirectoryView::read_declaration(std::uint32_t index, std::uint64_t& at,
+                                                      DeclarationView& declaration) const {
   static constexpr std::string_view names[] = {"name", "UI name", "argument types", "argument names"};
   const auto fail = [&](Problem problem, std::string_view field, std::uint64_t value, std::uint32_t length = 0) {
     const auto where = static_cast<std::uint32_t>(std::min<std::uint64_t>(at, reader_.size()));
@@ -56,7 +58,7 @@ Decoded<DeclarationView> TimelineDirectoryView::read_declaration(std::uint32_t i
   const auto id = reader_.record<4>(at);
   if (!id) return fail(Problem::too_short, "id", reader_.size());
   at += 4;
-  DeclarationView declaration{.id = id->u32<0>()};
+  declaration.id = id->u32<0>();
   const auto strings = declaration_strings(declaration);
   for (std::size_t field = 0; field < strings.size(); ++field) {
     const auto length = reader_.record<4>(at);
@@ -69,7 +71,7 @@ Decoded<DeclarationView> TimelineDirectoryView::read_declaration(std::uint32_t i
     *strings[field] = make_text(*stored, at);
     at = end;
   }
-  return declaration;
+  return {};
 }
 
 TimelineDirectory to_model(const TimelineDirectoryView& view) {

@@ -50,14 +50,16 @@ class TimelineDirectoryView {
   template <class Visitor>
   void visit(Visitor&& visitor) const {
     std::uint64_t at = declarations_at;
-    for (std::uint32_t index = 0; index < count_; ++index) visitor(*read_declaration(index, at));
+    DeclarationView declaration;
+    for (std::uint32_t index = 0; index < count_ && read_declaration(index, at, declaration); ++index)
+      visitor(std::as_const(declaration));
   }
 
  private:
   static constexpr std::size_t declarations_at = 7;
 
   explicit TimelineDirectoryView(Reader reader) : reader_(reader) {}
-  Decoded<DeclarationView> read_declaration(std::uint32_t index, std::uint64_t& at) const;
+  Decoded<void> read_declaration(std::uint32_t index, std::uint64_t& at, DeclarationView& declaration) const;
 
   Reader reader_;
   std::uint8_t stream_version_ = 0;
