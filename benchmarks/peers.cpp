@@ -7,12 +7,13 @@
 #include "bench/results.h"
 #include "bench/statistics.h"
 #include "bench/text.h"
+#include "subject/reference.h"
 #include "suite.h"
 
 namespace pipespec::benchmarks {
 namespace {
 
-// A column's benchmarks are registered under its number, which is also in their JSON.
+// A column's benchmarks are registered with its number in front of their names.
 enum Column : std::uint8_t { subject_column, peer_column, memcpy_column, column_count };
 using Times = std::array<std::optional<double>, column_count>;
 
@@ -45,6 +46,7 @@ void run_beside_peer(const subject::Subject& subject, const subject::Subject& pe
     add_buffer_benchmarks(suites[column], *implementation);
     add_codec_benchmarks(suites[column], *implementation);
   }
+  if (&subject.table() == &subject::reference_subject()) add_scale_benchmarks(suites[subject_column], subject);
   add_memcpy_benchmarks(suites[memcpy_column]);
   for (std::size_t column = 0; column < column_count; ++column) {
     for (const Benchmark& entry : suites[column]) register_benchmark(entry, fmt::format("{}:", column));
