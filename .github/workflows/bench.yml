@@ -29,7 +29,10 @@ jobs:
       - name: Compare with the base
         run: |
           git config --global --add safe.directory "$PWD"
-          ci/bench --against HEAD^1 --markdown "$GITHUB_STEP_SUMMARY"
+          ci/bench --against HEAD^1 --markdown build/table.md
+      - name: Show the table
+        if: always() && hashFiles('build/table.md') != ''
+        run: cat build/table.md >>"$GITHUB_STEP_SUMMARY"
 
   record:
     if: github.event_name == 'push'

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "bench/gate.h"
-#include "bench/text.h"
+#include "report/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -47,8 +47,9 @@ void judge_stored(Row& row, const Result& base, const Result& changed, double th
 Comparison compare_results(const Results& base, const Results& changed, const GateOptions& options) {
   std::string caveat;
   if (base.machine != changed.machine) {
-    caveat = printable(fmt::format("The results come from different machines: {} ({}) and {} ({}).", base.machine.name,
-                                   base.machine.hardware, changed.machine.name, changed.machine.hardware));
+    caveat = report::printable(fmt::format("The results come from different machines: {} ({}) and {} ({}).",
+                                           base.machine.name, base.machine.hardware, changed.machine.name,
+                                           changed.machine.hardware));
     if (!options.across_machines) throw std::runtime_error(caveat + " --across-machines compares them all the same.");
   }
   std::vector<Row> rows = match_names(names_in(base), names_in(changed), options);

@@ -9,6 +9,7 @@
 
 #include "bench/statistics.h"
 #include "bench/text.h"
+#include "report/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -58,7 +59,8 @@ std::vector<HistoryEntry> parse_history(std::string_view text, std::string_view 
     try {
       if (line.find_first_not_of(" \t\r") != std::string_view::npos) entries.push_back(parse_entry(line));
     } catch (const std::exception& error) {
-      throw std::runtime_error(fmt::format("{}:{}: not a history entry: {}", source, number, printable(error.what())));
+      throw std::runtime_error(
+          fmt::format("{}:{}: not a history entry: {}", source, number, report::printable(error.what())));
     }
   }
   return entries;

@@ -6,6 +6,7 @@
 
 #include "bench/history.h"
 #include "bench/text.h"
+#include "report/text.h"
 #include "wire/embedded.h"
 
 namespace pipespec {
@@ -87,7 +88,7 @@ mustache::object section_of(Entries entries) {
   for (const std::string_view name : names) plots.emplace_back(plot_of(name, points[name], entries));
   return {{"machine", entries.front()->machine.name},
           {"hardware", entries.front()->machine.hardware},
-          {"runs", fmt::format("{} run{}", entries.size(), entries.size() == 1 ? "" : "s")},
+          {"runs", report::counted(entries.size(), "run")},
           {"first_commit", short_commit(entries.front()->commit)},
           {"last_commit", short_commit(entries.back()->commit)},
           {"last_date", entries.back()->date.substr(0, 10)},

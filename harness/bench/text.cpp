@@ -25,11 +25,6 @@ std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-std::string printable(std::string_view text) {
-  const std::string quoted = fmt::format("{:?}", text);
-  return quoted.substr(1, quoted.size() - 2);
-}
-
 std::string time_text(double nanoseconds) {
   double time = nanoseconds;
   for (const std::string_view unit : {"ns", "µs", "ms"}) {

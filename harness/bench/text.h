@@ -12,9 +12,6 @@ std::string read_whole(const std::string& path);
 // Without their ends.
 std::vector<std::string_view> lines_of(std::string_view text);
 
-// With control characters escaped.
-std::string printable(std::string_view text);
-
 // "12.3 ns", "1.05 ms"
 std::string time_text(double nanoseconds);
 

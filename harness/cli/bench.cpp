@@ -1,20 +1,21 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "bench/gate.h"
 #include "bench/history.h"
 #include "bench/table.h"
 #include "bench/text.h"
 #include "cli/command.h"
+#include "report/output_file.h"
 
 namespace pipespec::cli {
 namespace {
 
-void bench_write(const std::string& path, const std::string& text) {
-  std::ofstream file(path);
-  if (!(file << text << std::flush)) throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+// An OutputFile removes what is at its path.
+void refuse_to_replace(const std::string& input, const std::string& output) {
+  if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
+    throw std::runtime_error("the output would replace the input " + input);
 }
 
 Action define_bench_compare(CLI::App& app) {
@@ -51,9 +52,15 @@ Action define_bench_compare(CLI::App& app) {
     flags->gate.patience = std::chrono::duration<double>(flags->seconds);
     if (flags->suite.empty())
       flags->suite = std::filesystem::read_symlink("/proc/self/exe").replace_filename("pipespec-benchmarks");
+    for (const std::string& input : {flags->base, flags->changed}) refuse_to_replace(input, flags->markdown);
+    std::optional<report::OutputFile> markdown;
+    if (!flags->markdown.empty()) markdown.emplace(flags->markdown);
     const auto comparison = bench::compare_paths(flags->base, flags->changed, flags->suite, flags->gate);
     fmt::print("{}", as_plain_text(comparison));
-    if (!flags->markdown.empty()) bench_write(flags->markdown, as_markdown(comparison));
+    if (markdown) {
+      markdown->write(as_markdown(comparison));
+      markdown->commit();
+    }
     return comparison.exit_status();
   };
 }
@@ -92,9 +99,10 @@ Action define_history_page(CLI::App& app) {
       ->check(CLI::Range(1, 1'000'000));
   return [flags] {
     const auto entries = bench::parse_history(bench::read_whole(flags->history), flags->history);
-    if (std::error_code missing; std::filesystem::equivalent(flags->history, flags->html, missing))
-      throw std::runtime_error("the page would replace the history itself");
-    bench_write(flags->html, history_page(entries, flags->last));
+    refuse_to_replace(flags->history, flags->html);
+    report::OutputFile page(flags->html);
+    page.write(history_page(entries, flags->last));
+    page.commit();
     return 0;
   };
 }
