@@ -4,6 +4,7 @@
 #include "report/terminal.h"
 #include "report/text.h"
 #include "runner/script_cases.h"
+#include "runner/subject_cases.h"
 
 namespace pipespec::cli {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 struct CertifyFlags {
   ClientFlags client;
   runner::CertifyOptions options;
+  runner::SubjectOptions subject;
   std::vector<std::string> scripts;
   std::string profile;
   std::string record;
@@ -47,10 +49,20 @@ int certify_client(CertifyFlags& flags, const runner::Cancellation& cancellation
   return std::to_underlying(runner::certify(std::move(cases), flags.options, run, cancellation));
 }
 
+int certify_library(CertifyFlags& flags, const runner::Cancellation& cancellation) {
+  flags.subject.timeout_scale = flags.client.timeout_scale;
+  flags.subject.own_name = own_name();
+  if (!flags.list) return std::to_underlying(runner::certify_subject(flags.subject, flags.options, cancellation));
+  for (const auto& one :
+       runner::subject_cases(runner::load_subject(flags.subject.library), flags.subject, cancellation))
+    report::print_now(fmt::format("{:<42} {:<7} {}\n", one.id, name_of(one.profile), one.summary));
+  return 0;
+}
+
 const Command certify_command("certify", [](CLI::App& app) -> Action {
   const auto flags = std::make_shared<CertifyFlags>();
   runner::CertifyOptions& options = flags->options;
-  app.description("Run the conformance cases against a client");
+  app.description("Run the conformance cases against a client, or the properties against a codec or buffer");
   app.footer("Example:\n  pipespec certify --html report.html -- ./my-app --model small.tflite");
   app.add_option("--filter", options.filters, "Run only the cases that match, such as 'timeline/*'")
       ->option_text("GLOB")
@@ -68,17 +80,25 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   app.add_flag("--listen", flags->listen, "Start nothing, and give each case to the next client that connects");
   flags->client.add_to(app);
   app.add_option("--record", flags->record, "Keep each case's transcript")->option_text("DIR");
+  CLI::Option* subject =
+      app.add_option("--subject", flags->subject.library, "Certify this library's codec or buffer in place of a client")
+          ->option_text("LIB")
+          ->excludes("CLIENT", "--script", "--listen", "--record");
+  app.add_option("--seed", flags->subject.seed, "Which inputs a subject gets (default: 0)")
+      ->option_text("N")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(subject);
   app.add_option("--known-failures", options.known_failures, "Failures that do not fail the run, and must keep failing")
       ->option_text("FILE");
   app.add_option("--json", options.reports.json, "Write a JSON report")->option_text("FILE");
   app.add_option("--junit", options.reports.junit, "Write a JUnit report")->option_text("FILE");
   app.add_option("--html", options.reports.html, "Write a self-contained HTML page")->option_text("FILE");
-  return [flags] {
+  return [flags, subject] {
     if (!flags->profile.empty())
       flags->options.profile = flags->profile == "core" ? host::Profile::core : host::Profile::robust;
     runner::Cancellation cancellation;
     cancellation.on_signals();
-    return certify_client(*flags, cancellation);
+    return *subject ? certify_library(*flags, cancellation) : certify_client(*flags, cancellation);
   };
 });
 

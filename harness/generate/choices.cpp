@@ -74,6 +74,10 @@ std::size_t Choices::size(std::size_t usual, std::size_t max) {
   });
 }
 
+std::size_t Choices::cap(std::size_t max) {
+  return choose(max, [&]() -> std::uint64_t { return entropy(15) == 0 ? entropy(63) : max; });
+}
+
 bool Choices::chance(unsigned times, unsigned out_of) {
   return choose(1, [&] { return entropy(out_of - 1) >= out_of - times; }) != 0;
 }

@@ -38,6 +38,9 @@ class Choices {
   // Mostly up to `usual`, sometimes a few hundred, and now and then `max`.
   std::size_t size(std::size_t usual, std::size_t max);
 
+  // A bound for something else: nearly always `max`, yet shrinking lowers it like any other choice.
+  std::size_t cap(std::size_t max);
+
   bool chance(unsigned times, unsigned out_of);
   bool one_in(unsigned count) { return chance(1, count); }
 

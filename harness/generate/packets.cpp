@@ -62,6 +62,7 @@ class DirectoryMaker {
   explicit DirectoryMaker(Features features) : features_(features) {
     device_uids_.take(0);  // 0 means none
     set_uids_.take(0);
+    if (!features.last_uid) counter_uids_.take(0xffff);
   }
 
   wire::Directory make(Choices& choices) {
@@ -108,21 +109,26 @@ class DirectoryMaker {
     return std::isfinite(any) && any != 0 ? any : 1;
   }
 
+  wire::Counter counter(Choices& choices, Names& names) {
+    wire::Counter made{.uid = counter_uids_.take(choices.number<std::uint16_t>())};
+    made.max_uid = counter_uids_.extend(made.uid, features_.per_core ? choices.edgy(7) : 0);
+    made.device = none_or_one_of(choices, directory_.devices);
+    made.counter_set = none_or_one_of(choices, directory_.counter_sets);
+    made.counter_class = choices.pick({wire::CounterClass::delta, wire::CounterClass::absolute});
+    made.interpolation = choices.pick({wire::Interpolation::linear, wire::Interpolation::step});
+    made.multiplier = multiplier(choices);
+    made.name = unique(names, any_text(choices));
+    made.description = any_text(choices);
+    if (choices.one_in(2)) made.units = identifier(choices);
+    return made;
+  }
+
   wire::Category category(Choices& choices) {
-    Names counter_names;
-    return {unique(category_names_, identifier(choices)), list(choices, 2, 500, [&](Choices& c) {
-              wire::Counter counter{.uid = counter_uids_.take(c.number<std::uint16_t>())};
-              counter.max_uid = counter_uids_.extend(counter.uid, features_.per_core ? c.edgy(7) : 0);
-              counter.device = none_or_one_of(c, directory_.devices);
-              counter.counter_set = none_or_one_of(c, directory_.counter_sets);
-              counter.counter_class = c.pick({wire::CounterClass::delta, wire::CounterClass::absolute});
-              counter.interpolation = c.pick({wire::Interpolation::linear, wire::Interpolation::step});
-              counter.multiplier = multiplier(c);
-              counter.name = unique(counter_names, any_text(c));
-              counter.description = any_text(c);
-              if (c.one_in(2)) counter.units = identifier(c);
-              return counter;
-            })};
+    Names names;
+    wire::Category made{unique(category_names_, identifier(choices)),
+                        list(choices, 2, 500, [&](Choices& c) { return counter(c, names); })};
+    if (made.counters.empty() && !features_.empty_categories) made.counters.push_back(counter(choices, names));
+    return made;
   }
 
   Features features_;
@@ -196,7 +202,6 @@ wire::Capture capture(Choices& choices, wire::CaptureKind kind) {
 wire::TimelineDirectory timeline_directory(Choices& choices) {
   wire::TimelineDirectory value = wire::standard_timeline_directory(thread_id_size(choices));
   std::set<std::uint32_t> ids{0, 1, 2, 3, 4};
-  if (!choices.chance(3, 4)) value.declarations.clear();
   choices.repeat(2, 64, [&] {
     wire::Declaration declaration{choices.number<std::uint32_t>(), text(choices, Alphabet::identifier, 1),
                                   text(choices, Alphabet::printable)};

@@ -15,6 +15,8 @@ struct Features {
   bool counter_sets = true;
   bool per_core = true;     // counters that own several uids
   bool odd_strings = true;  // empty ones, and control characters
+  bool last_uid = true;     // 65535, for a counter
+  bool empty_categories = true;
 };
 
 ByteOrder byte_order(Choices& choices);

@@ -9,7 +9,8 @@
 namespace pipespec::generate {
 
 // Both return the packet, header included. Choices() packs everything tightly; Choices::from_seed(n) scatters it.
-// The counts must fit their fields.
+// The counts must fit their fields. Nothing marks a four-word category as one: unless it is packed tightly in a body of
+// under 64 KiB, as Arm NN's were, it may make sense as three words too.
 ByteVector place(const wire::Directory& directory, ByteOrder order, wire::DirectoryLayout layout, Choices& choices);
 ByteVector place(const wire::Metadata& metadata, ByteOrder order, Choices& choices);
 

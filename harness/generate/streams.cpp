@@ -17,7 +17,7 @@ std::uint64_t harmful_word(Choices& choices, std::uint32_t old, std::size_t body
 }
 
 void damage_once(Choices& choices, ByteVector& body, ByteOrder order) {
-  const std::uint64_t how = choices.up_to(7);
+  const std::uint64_t how = choices.up_to(8);
   if (how == 0) {
     body.resize(choices.up_to(body.size()));
   } else if (how == 1) {
@@ -34,7 +34,9 @@ void damage_once(Choices& choices, ByteVector& body, ByteOrder order) {
     std::size_t at = choices.up_to(reach - 4);
     if (!choices.one_in(4)) at &= ~std::size_t{3};
     const std::uint32_t old = wire::Reader(body, order).record<4>(at)->u32<0>();
-    wire::Writer(MutableBytes(body).subspan(at), order).u32(harmful_word(choices, old, body.size()));
+    const std::uint64_t word = how == 4 ? body.size() : harmful_word(choices, old, body.size());
+    if (how == 4) body.resize(body.size() + 1 + choices.up_to(7), 'x');  // an offset to text that never ends
+    wire::Writer(MutableBytes(body).subspan(at), order).u32(word);
   }
 }
 

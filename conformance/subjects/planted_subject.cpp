@@ -1,0 +1,16 @@
+// The planted defect that PIPESPEC_DEFECT names, as a subject.
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "planted.h"
+
+const pipespec_subject* pipespec_get_subject() {
+  const char* name = std::getenv("PIPESPEC_DEFECT");
+  const pipespec_subject* subject = pipespec::planted::subject_with(name != nullptr ? name : "");
+  if (subject == nullptr) {
+    fmt::print(stderr, "Set PIPESPEC_DEFECT to one of:\n");
+    for (const auto& defect : pipespec::planted::defects()) fmt::print(stderr, "  {}\n", defect.name);
+  }
+  return subject;
+}

@@ -1,0 +1,210 @@
+#include "subject/codec_properties.h"
+
+#include "rules/limit.h"
+#include "rules/packet_checks.h"
+#include "subject/compare.h"
+
+namespace pipespec::subject {
+namespace {
+
+using wire::PacketType;
+
+struct Faithfulness {
+  rules::RuleId encoded, decoded;
+};
+
+Faithfulness rules_for(PacketType type) {
+  switch (type) {
+    case PacketType::metadata: return {"metadata.encoded-faithfully", "metadata.decoded-faithfully"};
+    case PacketType::directory: return {"directory.encoded-faithfully", "directory.decoded-faithfully"};
+    case PacketType::periodic_selection:
+    case PacketType::job_selection: return {"selection.encoded-faithfully", "selection.decoded-faithfully"};
+    case PacketType::timeline_directory:
+    case PacketType::timeline_messages: return {"timeline.encoded-faithfully", "timeline.decoded-faithfully"};
+    default: return {"capture.encoded-faithfully", "capture.decoded-faithfully"};
+  }
+}
+
+// Our decoder, with those of the checker's rules that need no conversation around the packet.
+class Oracle {
+ public:
+  explicit Oracle(wire::ThreadIdSize thread_id_size) : thread_id_size_(thread_id_size) {}
+
+  wire::Decoded<wire::Packet> read(const wire::Frame& frame) {
+    findings_.enter_packet(findings_.packet_number() + 1, frame.header, frame.bytes);
+    rules::Layouts layouts;
+    switch (frame.header.type) {
+      case PacketType::metadata: rules::check_metadata(frame, findings_, layouts); break;
+      case PacketType::directory: rules::check_directory(frame, findings_, layouts); break;
+      case PacketType::timeline_directory: rules::check_timeline_directory(frame, findings_, layouts); break;
+      case PacketType::timeline_messages: return read_messages(frame);
+      default: break;
+    }
+    return wire::PacketDecoder().decode(frame);
+  }
+
+  const std::vector<rules::Finding>& findings() const { return findings_.all(); }
+
+ private:
+  wire::Decoded<wire::Packet> read_messages(const wire::Frame& frame) {
+    const wire::TimelineSchema schema(wire::standard_timeline_directory(thread_id_size_));
+    const auto visited =
+        schema.visit(frame.body(), frame.order,
+                     Overloaded{[&](const wire::LabelView& label, std::uint32_t) {
+                                  rules::check_timeline_string({frame.body(), frame.order}, label.text, findings_);
+                                },
+                                [](const auto&, std::uint32_t) {}});
+    if (!visited) return std::unexpected(visited.error());
+    return *wire::decode_timeline_messages(frame.body(), frame.order, schema);
+  }
+
+  wire::ThreadIdSize thread_id_size_;
+  rules::Findings findings_;
+};
+
+// Joins the parts of a value that may be spread over several packets. False for any other.
+bool join(wire::Packet& whole, const wire::Packet& part) {
+  const auto extend = [](auto& list, const auto& more) { list.insert(list.end(), more.begin(), more.end()); };
+  if (auto* timeline = std::get_if<wire::TimelineMessages>(&whole)) {
+    extend(timeline->messages, std::get<wire::TimelineMessages>(part).messages);
+    return true;
+  }
+  if (type_of(whole) != PacketType::periodic_capture) return false;
+  auto& capture = std::get<wire::Capture>(whole);
+  extend(capture.samples, std::get<wire::Capture>(part).samples);
+  return capture.timestamp == std::get<wire::Capture>(part).timestamp;
+}
+
+bool has_nothing_to_send(const wire::Packet& value) {
+  if (const auto* timeline = std::get_if<wire::TimelineMessages>(&value)) return timeline->messages.empty();
+  return type_of(value) == PacketType::periodic_capture && std::get<wire::Capture>(value).samples.empty();
+}
+
+// The value in an encoder's output, or what is wrong with it.
+std::expected<wire::Packet, Outcome> read_output(Oracle& oracle, Bytes output, const Encoding& trial) {
+  const PacketType type = type_of(trial.value);
+  const auto wrong = [&](std::string what) { return std::unexpected(broke(rules_for(type).encoded, std::move(what))); };
+  wire::Framer framer(trial.order);
+  framer.feed(output);
+  std::optional<wire::Packet> whole;
+  for (;;) {
+    const bool is_whole = framer.next() == wire::Framer::Status::done;
+    const auto header = is_whole ? framer.frame().header : framer.header();
+    if (header && header->type != type) {
+      return wrong(
+          fmt::format("the type word is {:#010x}, not {:#010x}", wire::word_of(header->type), wire::word_of(type)));
+    }
+    if (!is_whole) break;
+    auto part = oracle.read(framer.frame());
+    if (!part) return wrong("the packet cannot be read: " + wire::describe(part.error()));
+    if (!whole) {
+      whole = std::move(*part);
+    } else if (!join(*whole, *part)) {
+      return wrong("the output has a second packet, which does not go on from the first");
+    }
+  }
+  if (framer.offset() != output.size()) {
+    const std::size_t left = output.size() - framer.offset();
+    const auto header = framer.header();
+    return std::unexpected(
+        broke("framing.packets-whole", header ? fmt::format("a header announces a body of {} bytes, but {} follow it",
+                                                            header->length, left - wire::header_size)
+                                              : fmt::format("the last {} bytes are not a packet", left)));
+  }
+  if (!whole && !has_nothing_to_send(trial.value)) return wrong("the encoder wrote nothing");
+  return whole ? std::move(*whole) : trial.value;
+}
+
+Outcome judge_output(const EncodeResult& result, const Encoding& trial) {
+  const PacketType type = type_of(trial.value);
+  const auto* timeline = std::get_if<wire::TimelineMessages>(&trial.value);
+  Oracle oracle(timeline != nullptr ? timeline->thread_id_size : wire::ThreadIdSize::eight);
+  const auto value = read_output(oracle, result.bytes, trial);
+  Outcome outcome = value ? Outcome{} : value.error();
+  const bool is_own =
+      result.status == PIPESPEC_OWN_VALUE && (type == PacketType::metadata || type == PacketType::timeline_directory);
+  if (const auto wrong = value && !is_own ? difference(*value, trial.value) : std::nullopt)
+    outcome = broke(rules_for(type).encoded, "in what the encoder wrote, " + *wrong);
+  // A rule of the protocol says more about an unreadable packet than that it is unreadable.
+  if (!value && std::ranges::count(oracle.findings(), rules::Level::must, &rules::Finding::level) > 0) outcome = {};
+  outcome.findings.insert(outcome.findings.end(), oracle.findings().begin(), oracle.findings().end());
+  for (rules::Finding& finding : outcome.findings) {
+    const auto place = std::exchange(finding.place, std::nullopt);
+    finding.message += fmt::format("\noutput ({} bytes{}): {}", result.bytes.size(),
+                                   place ? fmt::format(", see byte {}", place->byte) : "", hex(result.bytes));
+  }
+  return outcome;
+}
+
+bool wrote(const EncodeResult& result) { return result.status == PIPESPEC_OK || result.status == PIPESPEC_OWN_VALUE; }
+
+bool is_sound(const EncodeResult& result, const Encoding& trial) {
+  return wrote(result) && result.written == result.bytes.size() &&
+         std::ranges::count(judge_output(result, trial).findings, rules::Level::must, &rules::Finding::level) == 0;
+}
+
+// Enough for any sensible placement, and for a subject that reserves a fixed size.
+std::size_t ample_room(const wire::Packet& value) { return (2 * wire::encoded_size(value)) + (16 << 10); }
+
+Outcome judge_decoded(const Subject& subject, const DecodeResult& result, const wire::Packet& value,
+                      rules::RuleId rule) {
+  if (result.status == PIPESPEC_BEYOND_LIMITS) return not_judged();
+  if (result.status != PIPESPEC_OK) return broke(rule, "the decoder returned " + subject.describe(result.status));
+  if (!result.value) return broke(rule, "the decoder returned PIPESPEC_OK without delivering a value");
+  const auto wrong = difference(*result.value, value);
+  return wrong ? broke(rule, "in what the decoder delivered, " + *wrong) : Outcome{};
+}
+
+}  // namespace
+
+Outcome check(const Subject& subject, const Decoding& trial) {
+  return judge_decoded(subject, subject.decode(trial.input), trial.value,
+                       trial.old_layout ? "directory.old-layouts-read" : rules_for(trial.input.type).decoded);
+}
+
+Outcome check(const Subject& subject, const Damaged& trial) {
+  return {.judged = subject.decode(trial.input).status != PIPESPEC_BEYOND_LIMITS};
+}
+
+Outcome check(const Subject& subject, const Encoding& trial) {
+  const std::size_t room = ample_room(trial.value);
+  const EncodeResult result = trial.through_buffer ? subject.send(trial.value, trial.order, room)
+                                                   : subject.encode(trial.value, trial.order, room);
+  if (result.status == PIPESPEC_BEYOND_LIMITS || (trial.through_buffer && result.status == PIPESPEC_NO_ROOM))
+    return not_judged();
+  const rules::RuleId rule = rules_for(type_of(trial.value)).encoded;
+  if (!wrote(result))
+    return broke(rule,
+                 fmt::format("the encoder returned {}, with room for {} bytes", subject.describe(result.status), room));
+  if (result.written > result.bytes.size())
+    return broke(rule, fmt::format("the encoder claims to have written {} bytes into {}", result.written, room));
+  return judge_output(result, trial);
+}
+
+Outcome check(const Subject& subject, const Cramped& trial) {
+  const Encoding encoding{trial.value, trial.order};
+  const EncodeResult roomy = subject.encode(trial.value, trial.order, ample_room(trial.value));
+  if (!is_sound(roomy, encoding)) return not_judged();
+  const std::size_t room = roomy.written - std::min(trial.shortfall, roomy.written);
+  const EncodeResult result = subject.encode(trial.value, trial.order, room);
+  if (result.status == PIPESPEC_NO_ROOM || is_sound(result, encoding)) return {};
+  return broke("framing.no-room-reported",
+               fmt::format("with room for {} of the {} bytes that it needs, the encoder returned {}", room,
+                           roomy.written, subject.describe(result.status)));
+}
+
+Outcome decodes_like_ours(const Subject& subject, const Input& input) {
+  const DecodeResult result = subject.decode(input);
+  if (result.status != PIPESPEC_OK) return {.judged = result.status != PIPESPEC_BEYOND_LIMITS};
+  const ByteVector bytes = wire::to_bytes(wire::RawPacket{input.type, input.body}, input.order);
+  Oracle oracle(input.thread_id_size);
+  try {
+    const auto ours = oracle.read({{input.type, static_cast<std::uint32_t>(input.body.size())}, input.order, bytes});
+    if (!ours || type_of(*ours) != input.type || !oracle.findings().empty()) return {};
+    return judge_decoded(subject, result, *ours, rules_for(input.type).decoded);
+  } catch (const rules::LimitExceeded&) {
+    return not_judged();
+  }
+}
+
+}  // namespace pipespec::subject

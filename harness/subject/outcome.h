@@ -1,0 +1,16 @@
+// What one input showed of a subject.
+#pragma once
+
+#include "rules/finding.h"
+
+namespace pipespec::subject {
+
+struct Outcome {
+  std::vector<rules::Finding> findings;
+  bool judged = true;  // false if the input was beyond the subject's limits
+};
+
+inline Outcome not_judged() { return {.judged = false}; }
+inline Outcome broke(rules::RuleId rule, std::string message) { return {{{rule, rule->level, std::move(message)}}}; }
+
+}  // namespace pipespec::subject

@@ -1,0 +1,33 @@
+// What must hold of pipespec itself, beyond what it answers to as a subject. Tests and fuzzers share these.
+#pragma once
+
+#include <functional>
+
+#include "generate/conversation.h"
+#include "host/peer.h"
+#include "rules/finding.h"
+#include "wire/packet.h"
+
+namespace pipespec::subject {
+
+// What went wrong; empty if the property holds.
+using Failure = std::optional<std::string>;
+
+// Decoding what was encoded gives exactly the same value, with lists in the same order.
+Failure round_trips(const wire::Packet& packet, ByteOrder order);
+
+// All that comes of a client's stream.
+struct Reading {
+  std::vector<ByteVector> packets;
+  std::vector<rules::Finding> findings;
+};
+using StreamReader = std::function<Reading(std::span<const Bytes> pieces)>;
+Reading read_with_checker(std::span<const Bytes> pieces);
+
+// However `stream` is cut, it gives the same packets and findings.
+Failure cuts_agree(Bytes stream, generate::Choices& choices, const StreamReader& read = read_with_checker);
+
+// The script is valid, and `peer` breaks no rule in it, at either level. Only a stall excuses lost packets.
+Failure breaks_no_rule(std::span<const generate::Move> moves, host::Peer& peer);
+
+}  // namespace pipespec::subject
