@@ -9,8 +9,9 @@ const pipespec_subject* pipespec_get_subject() {
   const char* name = std::getenv("PIPESPEC_DEFECT");
   const pipespec_subject* subject = pipespec::planted::subject_with(name != nullptr ? name : "");
   if (subject == nullptr) {
-    fmt::print(stderr, "Set PIPESPEC_DEFECT to one of:\n");
-    for (const auto& defect : pipespec::planted::defects()) fmt::print(stderr, "  {}\n", defect.name);
+    fmt::print(stderr, "Set PIPESPEC_DEFECT to one of these, given with a case and the rule that it breaks there:\n");
+    for (const auto& defect : pipespec::planted::defects())
+      fmt::print(stderr, "  {} {} {}\n", defect.name, defect.property, defect.rule->id);
   }
   return subject;
 }

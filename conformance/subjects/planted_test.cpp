@@ -11,32 +11,18 @@ namespace {
 using namespace std::chrono_literals;
 using ::testing::HasSubstr;
 
-std::optional<rules::Finding> find_defect(const Defect& defect, runner::SearchOptions options) {
-  static const std::vector<subject::Property> all = subject::all_properties();
-  const auto property = std::ranges::find(all, defect.property, &subject::Property::id);
-  if (property == all.end()) return std::nullopt;
-  for (rules::Finding& finding : search(subject::Subject(subject_with(defect.name)), *property, options).findings) {
-    if (finding.rule == defect.rule) return std::move(finding);
-  }
-  return std::nullopt;
-}
-
+// ci/checks/subjects sees that each defect is caught, since the optimised build does that much faster.
 TEST(Planted, EachRuleForSubjectsHasADefect) {
   for (const rules::Rule& rule : rules::subject_rules)
     EXPECT_GT(std::ranges::count(defects(), rules::RuleId(rule), &Defect::rule), 0) << rule.id;
 }
 
-TEST(Planted, EachDefectIsCaughtByItsProperty) {
-  for (const Defect& defect : defects()) {
-    const Duration patience = defect.name.starts_with("hangs") ? 500ms : 60s;
-    EXPECT_TRUE(find_defect(defect, {.limits = {patience}, .shrink_attempts = 0})) << defect.name;
-  }
-}
-
 TEST(Planted, AStrayReadIsShrunkToTheSmallestPacket) {
-  const auto finding = find_defect(*std::ranges::find(defects(), "unchecked-count", &Defect::name), {.limits = {60s}});
-  ASSERT_TRUE(finding);
-  EXPECT_THAT(finding->message, HasSubstr("byte 24 of the 24"));
+  const std::vector<subject::Property> all = subject::generated_properties();
+  const runner::SearchResult result =
+      runner::search(subject::Subject(subject_with("unchecked-count")),
+                     *std::ranges::find(all, "directory/decode-damaged", &subject::Property::id), {.limits = {60s}});
+  EXPECT_THAT(result.findings.at(0).message, HasSubstr("byte 24 of the 24"));
 }
 
 TEST(Child, AHangIsKilledAndTheTrialsBeforeItAreKept) {
@@ -50,6 +36,12 @@ TEST(Child, AHangIsKilledAndTheTrialsBeforeItAreKept) {
   ASSERT_EQ(result.findings.size(), 2);
   EXPECT_EQ(result.findings[0].finding.message, "1");
   EXPECT_THAT(result.findings[1].finding.message, HasSubstr("did not return"));
+}
+
+TEST(Child, TheParentsDescriptorsAreClosed) {
+  const transport::FileDescriptor inherited(dup(STDERR_FILENO));
+  const auto trial = [&](std::size_t) { return subject::Outcome{.judged = write(inherited.get(), "", 0) < 0}; };
+  EXPECT_EQ(runner::run_in_child(trial, 0, 1, {60s}).judged, 1);
 }
 
 TEST(Child, AnExitOrAnExceptionIsADeathWithItsOutput) {
