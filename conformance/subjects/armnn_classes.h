@@ -8,6 +8,7 @@
 #include <armnn/profiling/ISendTimelinePacket.hpp>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -81,7 +82,8 @@ class BufferManager : public IBufferManager {
   void FlushReadList() override;
 
  private:
-  void* opaque_[32];  // 208 bytes on x86-64; mutexes are larger elsewhere
+  std::mutex mutexes_[2];  // only the size matters, and theirs differs between CPUs
+  void* rest_[16];
 };
 
 struct Category {
@@ -202,6 +204,11 @@ class SendTimelinePacket {
   std::uint32_t header_[2] = {}, length_ = 0;
   bool sending_directory_ = false;
 };
+
+#ifdef __x86_64__
+static_assert(sizeof(BufferManager) == 216 && sizeof(DirectoryCaptureCommandHandler) == 328 &&
+              sizeof(SendTimelinePacket) == 56 && sizeof(Counter) == 152);
+#endif
 
 }  // namespace armnn::profiling
 

@@ -97,12 +97,12 @@ void swap_head_and_tail(wire::TimelineMessages& packet) {
 
 std::size_t name_offset_in_words(MutableBytes packet, ByteOrder order) {
   const MutableBytes body = packet.subspan(wire::header_size);
-  static_cast<void>(wire::DirectoryView::open(body, order)
-                        ->visit(Overloaded{[&](const wire::DeviceView& device) {
-                                             set_word(body, device.at + 4, (device.name.at - device.at) / 4, order);
-                                           },
-                                           [](const auto&) {}}));
-  return packet.size();
+  const auto patched = wire::DirectoryView::open(body, order)
+                           ->visit(Overloaded{[&](const wire::DeviceView& device) {
+                                                set_word(body, device.at + 4, (device.name.at - device.at) / 4, order);
+                                              },
+                                              [](const auto&) {}});
+  return patched ? packet.size() : 0;
 }
 
 std::size_t count_header_in_length(MutableBytes packet, ByteOrder order) {

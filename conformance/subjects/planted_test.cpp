@@ -22,12 +22,12 @@ TEST(Planted, AStrayReadIsShrunkToTheSmallestPacket) {
   const runner::SearchResult result =
       runner::search(subject::Subject(subject_with("unchecked-count")),
                      *std::ranges::find(all, "directory/decode-damaged", &subject::Property::id), {.limits = {60s}});
-  EXPECT_THAT(result.findings.at(0).message, HasSubstr("byte 24 of the 24"));
+  EXPECT_THAT(result.findings.at(0).message, HasSubstr("offset 24, outside the 24 bytes"));
 }
 
 TEST(Child, AHangIsKilledAndTheTrialsBeforeItAreKept) {
   const auto trial = [](std::size_t index) {
-    while (index == 2) pause();
+    if (index == 2) pause();
     return subject::broke("buffer.bytes-kept", std::to_string(index));
   };
   const runner::ChildResult result = runner::run_in_child(trial, 1, 5, {2s});

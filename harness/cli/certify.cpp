@@ -86,7 +86,7 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
           ->excludes("CLIENT", "--script", "--listen", "--record");
   app.add_option("--seed", flags->subject.seed, "Which inputs a subject gets (default: 0)")
       ->option_text("N")
-      ->check(CLI::NonNegativeNumber)
+      ->check([](const std::string& text) { return text.starts_with('-') ? "a seed cannot be negative" : ""; })
       ->needs(subject);
   app.add_option("--known-failures", options.known_failures, "Failures that do not fail the run, and must keep failing")
       ->option_text("FILE");

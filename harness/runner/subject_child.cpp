@@ -162,8 +162,8 @@ rules::Finding finding_for(const Watched& watched, const std::optional<subject::
   finding.message += describe(watched.ending);
   if (stray) {
     finding.rule = "survival.subject-in-bounds";
-    finding.message =
-        fmt::format("the subject touched byte {} of the {} that it was given", stray->offset, stray->window_size);
+    finding.message = fmt::format("the subject touched offset {}, outside the {} bytes that it was given",
+                                  stray->offset, stray->window_size);
   }
   return finding;
 }

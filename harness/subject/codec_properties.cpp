@@ -112,7 +112,7 @@ std::expected<wire::Packet, Outcome> read_output(Oracle& oracle, Bytes output, c
                                               : fmt::format("the last {} bytes are not a packet", left)));
   }
   if (!whole && !has_nothing_to_send(trial.value)) return wrong("the encoder wrote nothing");
-  return whole ? std::move(*whole) : trial.value;
+  return std::move(whole).value_or(trial.value);
 }
 
 Outcome judge_output(const EncodeResult& result, const Encoding& trial) {
