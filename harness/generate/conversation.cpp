@@ -159,7 +159,8 @@ class MoveMaker {
   std::string send(wire::PacketType type) { return fmt::format("send {:#010x} {}\n", wire::word_of(type), data(16)); }
 
   std::string header() {
-    const std::uint32_t type = choices_.one_in(4) ? choices_.number<std::uint32_t>() : wire::word_of(packet_type(choices_));
+    const std::uint32_t type =
+        choices_.one_in(4) ? choices_.number<std::uint32_t>() : wire::word_of(packet_type(choices_));
     return fmt::format("header {:#010x} {}\n", type, choices_.edgy(wire::max_body_size));
   }
 

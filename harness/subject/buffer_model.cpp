@@ -20,7 +20,9 @@ struct Chunk {
   std::size_t reserved_at = 0;  // on a clock that counts calls
   std::size_t committed_at = 0;
 
-  std::uint8_t byte(std::size_t at) const { return static_cast<std::uint8_t>(name + (at * ((2 * name) + 1)) + (at >> 8)); }
+  std::uint8_t byte(std::size_t at) const {
+    return static_cast<std::uint8_t>(name + (at * ((2 * name) + 1)) + (at >> 8));
+  }
 };
 
 // What is committed and not yet released.
@@ -34,8 +36,8 @@ class Unread {
       if (done_ == 0) start_chunk(bytes[at], at);
       const Chunk& chunk = chunks_.front();
       if (bytes[at] != chunk.byte(done_)) {
-        throw Mismatch{"buffer.bytes-kept", fmt::format("byte {} of a read should be byte {} of grant {}, but is not", at,
-                                                        done_, chunk.name)};
+        throw Mismatch{"buffer.bytes-kept", fmt::format("byte {} of a read should be byte {} of grant {}, but is not",
+                                                        at, done_, chunk.name)};
       }
       if (++done_ == chunk.size) {
         chunks_.erase(chunks_.begin());
@@ -50,8 +52,9 @@ class Unread {
     if (chunk == chunks_.end())
       throw Mismatch{"buffer.bytes-kept", fmt::format("byte {} of a read is not the start of any unread commit", at)};
     if (chunks_.front().committed_at < chunk->reserved_at) {
-      throw Mismatch{"buffer.bytes-kept", fmt::format("grant {} is read before grant {}, which was committed before it began",
-                                                      name, chunks_.front().name)};
+      throw Mismatch{"buffer.bytes-kept",
+                     fmt::format("grant {} is read before grant {}, which was committed before it began", name,
+                                 chunks_.front().name)};
     }
     std::rotate(chunks_.begin(), chunk, chunk + 1);
   }
@@ -193,8 +196,9 @@ Outcome check(const Subject& subject, const generate::BufferPlan& plan) {
     current = &twin;
     const std::size_t room_when_new = twin.measure_room();
     if (2 * room >= room_when_new) return {};
-    return broke("buffer.room-returns", fmt::format("read empty, the buffer takes {} bytes, where a new one takes {}\ncalls: {}",
-                                                    room, room_when_new, calls));
+    return broke("buffer.room-returns",
+                 fmt::format("read empty, the buffer takes {} bytes, where a new one takes {}\ncalls: {}", room,
+                             room_when_new, calls));
   } catch (const Mismatch& mismatch) {
     return broke(mismatch.rule, fmt::format("{}\ncalls: {}", mismatch.what, current->calls()));
   }

@@ -20,7 +20,8 @@ Failure round_trips(const wire::Packet& packet, ByteOrder order) {
     return decoder.decode(framer.frame());
   };
   if (const auto* timeline = std::get_if<wire::TimelineMessages>(&packet)) {
-    if (!decode(wire::standard_timeline_directory(timeline->thread_id_size))) return "the standard declarations are unreadable";
+    if (!decode(wire::standard_timeline_directory(timeline->thread_id_size)))
+      return "the standard declarations are unreadable";
   }
   const auto decoded = decode(packet);
   if (!decoded) return fmt::format("{} cannot be decoded: {}", summary(packet), wire::describe(decoded.error()));
