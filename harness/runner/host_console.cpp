@@ -1,0 +1,109 @@
+#include "runner/host_console.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "print/conversation.h"
+#include "report/terminal.h"
+#include "report/text.h"
+#include "runner/host_recorder.h"
+#include "runner/host_server.h"
+#include "transport/clock.h"
+
+namespace pipespec::runner {
+namespace {
+
+// What all clients share.
+struct Console {
+  const HostOptions& options;
+  print::Output output;
+  Time start = transport::now();
+  std::size_t next_recording = 1;
+  std::size_t clients = 0;
+  std::size_t failed = 0;
+};
+
+class ConsoleClient final : public ClientObserver {
+ public:
+  ConsoleClient(Console& console, std::size_t connection)
+      : console_(console),
+        conversation_(console.output, console.options.echo ? Style::text_and_hex : Style::text, connection,
+                      console.start) {
+    const HostOptions& options = console.options;
+    ++console.clients;
+    if (options.record_directory.empty()) return;
+    recorder_.emplace(options.record_directory, console.next_recording, options.timeout_scale);
+    console.next_recording = recorder_->number() + 1;
+  }
+
+  void on_event(const rules::Event& event) override {
+    if (recorder_) recorder_->on(event);
+    conversation_.on_event(event);
+    if (recorder_ && event.kind == rules::EventKind::connected)
+      say("recorded in " + recorder_->stem() + ".transcript, .client.bin and .host.bin");
+  }
+
+  void on_packet(wire::Sender sender, const wire::Frame& frame) override { conversation_.on_packet(sender, frame); }
+
+  void on_finding(const rules::Finding& finding) override {
+    say(finding.level == rules::Level::must ? "FAIL" : "NOTE");
+    console_.output.put(report::finding_text(finding));
+  }
+
+  void on_command_skipped(const std::string& why) override {
+    conversation_.say(wire::Sender::host, report::printable("skips " + why));
+  }
+
+  void on_turn(const host::Session& session, bool over) override {
+    if (recorder_) recorder_->flush();
+    if (over) summarise(session);
+    console_.output.flush();
+  }
+
+ private:
+  using Style = print::Conversation::Style;
+
+  void say(const std::string& text) { conversation_.say(wire::Sender::client, report::printable(text)); }
+
+  // Findings scroll away under the packets, so they are listed again, with their final counts.
+  void summarise(const host::Session& session) {
+    const rules::Status& status = session.checker().status();
+    const host::Outcome outcome = session.outcome();
+    say(fmt::format("{} after {}, with {}; layout: {}", name_of(outcome.verdict),
+                    report::counted(status.packets, "packet"), report::counted(status.captures, "periodic capture"),
+                    status.packets == 0 ? "not known" : describe(status.layouts)));
+    if (!outcome.reason.empty()) console_.output.put("  ", report::printable(outcome.reason), "\n");
+    for (const rules::Finding& finding : outcome.findings) {
+      console_.output.put("  ", finding.rule->id, " (", name_of(finding.level), "), ",
+                          report::counted(finding.count, "time"), "\n");
+    }
+    console_.failed += outcome.verdict == host::Verdict::fail ? 1 : 0;
+  }
+
+  Console& console_;
+  print::Conversation conversation_;
+  std::optional<HostRecorder> recorder_;
+};
+
+}  // namespace
+
+report::ExitStatus run_host(const HostOptions& options, const print::Output::Sink& out,
+                            const Cancellation& cancellation) {
+  host::Script script = options.file.empty() ? host::parse_script("").value() : host::load_script(options.file);
+  if (const std::string& directory = options.record_directory; !directory.empty()) {
+    std::error_code error;
+    std::filesystem::create_directories(directory, error);
+    if (!error && access(directory.c_str(), W_OK) != 0) error = transport::last_error().error();
+    if (error) throw std::system_error(error, "cannot write in " + directory);
+  }
+  Console console{options, print::Output(out)};
+  HostServer server(std::move(script), options.name, {.timeout_scale = options.timeout_scale},
+                    [&](std::size_t connection) { return std::make_unique<ConsoleClient>(console, connection); });
+  out("listening on " + report::printable(options.name) + "; Ctrl-C stops\n");
+  server.serve(cancellation);
+  out(fmt::format("stopped after {}; {} broke a must rule\n", report::counted(console.clients, "client"),
+                  console.failed));
+  return console.failed != 0 ? report::ExitStatus::broken : report::ExitStatus::kept;
+}
+
+}  // namespace pipespec::runner

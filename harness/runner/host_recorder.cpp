@@ -1,0 +1,54 @@
+#include "runner/host_recorder.h"
+
+#include "rules/transcript.h"
+
+namespace pipespec::runner {
+
+bool HostRecorder::File::create(std::string new_path) {
+  path = std::move(new_path);
+  stream.reset(std::fopen(path.c_str(), "wxe"));
+  if (!stream && errno != EEXIST) fail();
+  return stream != nullptr;
+}
+
+void HostRecorder::File::write(std::string_view bytes) const {
+  if (std::fwrite(bytes.data(), 1, bytes.size(), stream.get()) != bytes.size()) fail();
+}
+
+void HostRecorder::File::fail() const {
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+}
+
+HostRecorder::HostRecorder(const std::filesystem::path& directory, std::size_t number, double timeout_scale)
+    : number_(number) {
+  for (;; ++number_) {
+    stem_ = directory / ("client-" + std::to_string(number_));
+    if (std::filesystem::exists(stem_ + ".client.bin") || std::filesystem::exists(stem_ + ".host.bin")) continue;
+    if (transcript_.create(stem_ + ".transcript") && client_.create(stem_ + ".client.bin") &&
+        host_.create(stem_ + ".host.bin")) {
+      break;
+    }
+  }
+  transcript_.write(transcript_text(rules::TranscriptHeader{timeout_scale, ""}));
+}
+
+HostRecorder::~HostRecorder() {
+  if (last_.kind == rules::EventKind::finished || std::ferror(transcript_.stream.get()) != 0) return;
+  const std::string line = transcript_text(rules::Event{rules::EventKind::finished, last_.time});
+  static_cast<void>(std::fputs(line.c_str(), transcript_.stream.get()));
+}
+
+void HostRecorder::on(const rules::Event& event) {
+  last_ = {event.kind, event.time};
+  transcript_.write(transcript_text(event));
+  if (event.kind == rules::EventKind::client_bytes) client_.write(as_text(event.bytes));
+  if (event.kind == rules::EventKind::host_bytes) host_.write(as_text(event.bytes));
+}
+
+void HostRecorder::flush() {
+  for (const File* file : {&transcript_, &client_, &host_}) {
+    if (std::fflush(file->stream.get()) != 0) file->fail();
+  }
+}
+
+}  // namespace pipespec::runner
