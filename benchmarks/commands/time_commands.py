@@ -82,7 +82,7 @@ def random_guids():
 
 STREAMS = {
     "counting": lambda: packed(timeline(itertools.count()), 1000),
-    "large-base": lambda: packed(timeline(itertools.count(0x5A5A << 40)), 1000),
+    "large-base": lambda: packed(timeline(itertools.chain(range(50), itertools.count(0x5A5A << 40))), 1000),
     "random": lambda: packed(timeline(random_guids()), 1000),
     "tiny-packets": lambda: packed(timeline(itertools.count()), 1),
     "captures": captures,

@@ -1,6 +1,8 @@
 // That each GUID names one thing, and that whatever a message refers to is declared.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "rules/context.h"
 #include "rules/guid_table.h"
 
@@ -27,6 +29,7 @@ class GuidWatch {
       remember(guid, role, at);
   }
   void check_limit() const;
+  const GuidTable& declared() const { return declared_; }
 
   // Some messages could not be understood, and may have declared anything.
   void lose_track() { lost_track_ = true; }

@@ -13,6 +13,18 @@ constexpr std::uint64_t hash_words(Words... words) {
   return hash;
 }
 
+// A pass of its own, so that the cache misses of a packet's GUIDs overlap.
+[[gnu::noinline]] void prefetch_guids(const wire::Frame& frame, const wire::TimelineSchema& schema,
+                                      const GuidTable& table) {
+  static_cast<void>(schema.visit(frame.body(), frame.order, [&](const auto& message, std::uint32_t) {
+    if constexpr (requires { message.guid; }) table.prefetch(message.guid);
+    if constexpr (requires { message.head; }) {
+      table.prefetch(message.head);
+      table.prefetch(message.tail);
+    }
+  }));
+}
+
 }  // namespace
 
 void TimelineWatch::on_activate() {
@@ -69,6 +81,7 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
     guids_.lose_track();
     return;
   }
+  if (guids_.declared().worth_prefetching()) prefetch_guids(frame, *schema_, guids_.declared());
   const wire::Reader body(frame.body(), frame.order);
   event_in_packet_ = false;
   const auto read = schema_->visit(frame.body(), frame.order,

@@ -24,7 +24,7 @@ TEST(FileKind, ARecordingIsOneWhereverItIsCut) {
 TEST(FileKind, ARecordingIsOneHoweverItsFrontIsDamaged) {
   const ByteVector real = testing::read_recording("armnn-21.08.client.bin");
   for (std::size_t at = 0; at < 48; ++at) {
-    for (const std::uint8_t flip : {0x01, 0xff}) {
+    for (const std::uint8_t flip : ByteVector{0x01, 0xff}) {
       ByteVector damaged = real;
       damaged[at] ^= flip;
       EXPECT_EQ(kind_of_file(damaged), FileKind::client_recording) << at;

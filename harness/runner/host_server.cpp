@@ -39,18 +39,22 @@ HostServer::Client::Client(const HostServer& server, std::size_t connection)
             .on_command_skipped = [this](const std::string& why) { observer->on_command_skipped(why); }}),
       last_read(transport::now()) {}
 
+void HostServer::Client::own_up_if_behind() {
+  const Time now = transport::now();
+  const bool flooded = std::exchange(bytes_this_turn, 0) > most_bytes_in_a_turn;
+  if (!link.session().reading() || (!flooded && now - last_read <= longest_gap_in_reading)) return;
+  link.session().on({rules::EventKind::stalled, std::exchange(last_read, now)});
+  link.session().on({rules::EventKind::resumed, now});
+}
+
 void HostServer::Client::take_turn(bool last) {
   host::Session& session = link.session();
   // Taken before reading, so that all that had arrived by then has been seen when deadlines are judged.
   const Time now = transport::now();
-  const bool behind = now - last_read > longest_gap_in_reading || bytes_this_turn > most_bytes_in_a_turn;
-  if (behind && session.reading()) {
-    session.on({rules::EventKind::stalled, last_read});
-    session.on({rules::EventKind::resumed, now});
-  }
+  own_up_if_behind();
   last_read = now;
-  bytes_this_turn = 0;
   link.receive();
+  own_up_if_behind();
   if (!last && !hung_up) session.advance(now);
   // The program is not ours to judge: it may stop profiling, or be stopped by its user, whenever it likes.
   if (last || hung_up) session.stop();

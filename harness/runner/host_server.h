@@ -38,6 +38,7 @@ class HostServer {
   struct Client {
     Client(const HostServer& server, std::size_t connection);
     void take_turn(bool last);
+    void own_up_if_behind();
 
     std::unique_ptr<ClientObserver> observer;
     SocketSession link;
