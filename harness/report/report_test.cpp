@@ -1,0 +1,158 @@
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <pugixml.hpp>
+
+#include "report/documents.h"
+#include "report/report_files.h"
+#include "report/rule_text.h"
+#include "report/terminal.h"
+#include "report/text.h"
+#include "wire/test_support.h"
+
+namespace pipespec::report {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr std::string_view hostile = "<script>alert(1)</script>]]>&\"'{{again}}\x1b[2J\xff\xc3\r\x07\xef\xbf\xbe";
+
+CaseResult case_with(std::string id, Verdict verdict, std::vector<rules::Finding> findings = {}) {
+  return {.id = std::move(id), .again = "again", .outcome = {.verdict = verdict, .findings = std::move(findings)}};
+}
+
+CaseResult death_in(std::string id) {
+  return case_with(std::move(id), Verdict::fail, {{"survival.program-lives", rules::Level::must, "died"}});
+}
+
+Run run_of(std::vector<CaseResult> cases, std::string_view known = "") {
+  return {.cases = std::move(cases), .known = {"known.txt", parse_known_failures(known).value()}};
+}
+
+Run hostile_run() {
+  const std::string text(hostile);
+  const rules::Place place{2, wire::PacketType::directory, 18, 2, 16, {'<', 'b', 0xab, 0xcd, 0x1b}};
+  CaseResult failed =
+      case_with(text, Verdict::fail,
+                {{"survival.program-lives", rules::Level::must, text, place, rules::Ending{"SIGABRT", {}, text}}});
+  failed.summary = text;
+  failed.again = shell_command(std::array{text});
+  failed.outcome.client = wire::Metadata{.info = text, .process_name = text};
+  failed.outcome.exchange = {{.what = text}};
+  CaseResult skipped = case_with("a/skipped", Verdict::skip);
+  skipped.outcome.reason = text;
+  Run run = run_of({failed, skipped, case_with("a/unsure", Verdict::inconclusive), case_with("a/fine", Verdict::pass)});
+  run.tested = text;
+  return run;
+}
+
+TEST(Text, KeepsUnicodeAndEscapesTheRest) {
+  EXPECT_EQ(printable("caf\xc3\xa9 \"a\\b\"\t\x1b\xff"), "caf\xc3\xa9 \"a\\b\"\\t\\x1b\\xff");
+  EXPECT_EQ(shell_command(std::array<std::string, 5>{"./a-b", "", "it's $x", "a\nb", "*"}),
+            R"(./a-b '' 'it'\''s $x' $'a\x0ab' '*')");
+}
+
+TEST(Reports, AClientsTextStaysText) {
+  const report::Run run = hostile_run();
+  Terminal terminal(false);
+  const std::string shown =
+      terminal.case_text(run, run.cases[0]) + terminal.case_text(run, run.cases[1]) + terminal.summary_text(run);
+  for (const std::string& text : {shown, json_report(run), junit_report(run), html_report(run)}) {
+    EXPECT_EQ(text.find_first_of("\x1b\xff\r\x07\xbe"), std::string::npos) << text;
+    EXPECT_THAT(text, HasSubstr("alert(1)"));
+  }
+  EXPECT_THAT(html_report(run), Not(HasSubstr("<script")));
+  EXPECT_THAT(html_report(run), HasSubstr("3c 62 <mark>ab</mark> <mark>cd</mark> 1b"));
+}
+
+TEST(Reports, JUnitCountsEachVerdict) {
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(junit_report(hostile_run()).c_str()));
+  const pugi::xml_node suite = document.child("testsuites").child("testsuite");
+  for (const auto& [attribute, element] :
+       {std::pair{"failures", "failure"}, {"errors", "error"}, {"skipped", "skipped"}}) {
+    EXPECT_EQ(suite.attribute(attribute).as_int(), 1);
+    EXPECT_EQ(suite.select_nodes((std::string("testcase/") + element).c_str()).size(), 1U);
+  }
+  EXPECT_EQ(suite.attribute("tests").as_int(), 4);
+  EXPECT_EQ(suite.child("testcase").attribute("name").value(), printable(hostile));
+}
+
+// Programs that read format 1 rely on every key of the sample, with its meaning.
+TEST(Reports, JsonKeepsEveryKeyOfFormatOne) {
+  const auto sample =
+      nlohmann::json::parse(testing::read_text_file(PIPESPEC_SOURCE_DIR "/harness/report/report-format-1.json"))
+          .flatten();
+  CaseResult died = death_in("survival/hang-up");
+  died.outcome.findings[0].ending = {"SIGABRT", {}, "last words\n"};
+  died.outcome.findings[0].place = {2, wire::PacketType::directory, 196, 4, 196, {}};
+  died.outcome.client = wire::Metadata{.info = "ArmNN", .process_name = "app"};
+  const auto ours = nlohmann::json::parse(json_report(run_of({died}, "capture.stops *"))).flatten();
+  ASSERT_GT(sample.size(), 20U);
+  for (const auto& [key, value] : sample.items()) EXPECT_EQ(ours.value(key, nlohmann::json()), value) << key;
+}
+
+TEST(KnownFailures, ExcuseOnlyTheirOwnRuleAndCases) {
+  EXPECT_EQ(run_of({death_in("a/1")}, "survival.program-lives a/*").exit_status(), ExitStatus::kept);
+  EXPECT_EQ(run_of({death_in("a/1"), death_in("b/1")}, "survival.program-lives a/*").exit_status(), ExitStatus::broken);
+  EXPECT_EQ(run_of({death_in("a/1")}, "capture.stops a/* flaky").exit_status(), ExitStatus::broken);
+  EXPECT_EQ(run_of({death_in("a/1")}, "survival.program-lives a/*").verdict_of(host::Profile::core), "fail");
+}
+
+TEST(KnownFailures, MustKeepFailingUnlessFlakyOrNotFullyRun) {
+  const CaseResult passed = case_with("a/1", Verdict::pass);
+  report::Run run = run_of({passed}, "\nsurvival.program-lives a/*");
+  EXPECT_EQ(run.exit_status(), ExitStatus::broken);
+  EXPECT_THAT(stale_text(run), HasSubstr("known.txt:2: survival.program-lives no longer fails in a/*"));
+  run.left_out = {{"a/2", host::Profile::core}};
+  EXPECT_EQ(run.exit_status(), ExitStatus::kept);
+  EXPECT_EQ(run.verdict_of(host::Profile::core), "partial");
+  EXPECT_EQ(run_of({passed}, "survival.program-lives a/* flaky").exit_status(), ExitStatus::kept);
+  EXPECT_EQ(run_of({case_with("a/1", Verdict::inconclusive)}, "survival.program-lives a/*").exit_status(),
+            ExitStatus::no_verdict);
+}
+
+// Version 1 as released. Every later release must read it.
+TEST(KnownFailures, ReadTheSameHoweverTheyWereSaved) {
+  const std::vector<KnownFailure> expected = {{"capture.stops", "capture/*", false, 3},
+                                              {"survival.program-lives", "*", true, 4}};
+  EXPECT_EQ(parse_known_failures("version 1\n# why\ncapture.stops capture/*\nsurvival.program-lives * flaky\n").value(),
+            expected);
+  EXPECT_EQ(parse_known_failures(
+                "\xef\xbb\xbfversion 1\r\n\r\ncapture.stops\tcapture/*  \r\n survival.program-lives * flaky # why")
+                .value(),
+            expected);
+  EXPECT_THAT(parse_known_failures("\ncapture.stop *").error().in("f"),
+              HasSubstr("f:2: \"capture.stop\" is not a rule"));
+  EXPECT_THAT(parse_known_failures("capture.stops").error().in("f"), HasSubstr("f:1: an entry is a rule, a glob"));
+}
+
+TEST(OutputFile, AppearsWholeOrNotAtAll) {
+  const std::filesystem::path folder = ::testing::TempDir() + "pipespec-output-" + std::to_string(getpid());
+  create_directories(folder);
+  std::ofstream(folder / "report") << "an earlier run";
+  {
+    OutputFile abandoned(folder / "report");
+    abandoned.write("half");
+  }
+  EXPECT_TRUE(is_empty(folder));
+  OutputFile file(folder / "report");
+  file.write("whole");
+  file.commit();
+  EXPECT_EQ(testing::read_text_file(folder / "report"), "whole");
+  EXPECT_THROW(ReportFiles({.json = folder / "." / "report"}, {folder / "report"}), std::runtime_error);
+  EXPECT_EQ(testing::read_text_file(folder / "report"), "whole");
+  EXPECT_THROW(OutputFile(folder / "missing" / "report"), std::system_error);
+  EXPECT_THROW(OutputFile{folder}, std::system_error);
+  remove_all(folder);
+}
+
+TEST(RuleReference, TheDocsHaveTodaysCatalogue) {
+  EXPECT_TRUE(testing::read_text_file(PIPESPEC_SOURCE_DIR "/docs/rules.md") == rule_reference_markdown())
+      << "run: pipespec rules --markdown > docs/rules.md";
+}
+
+}  // namespace
+}  // namespace pipespec::report
