@@ -94,10 +94,6 @@ std::vector<Mutant> handshake_faults() {
     {.name = "tires-of-waiting", .rule = "handshake.quiet-until-ack", .caught_by = "handshake/slow-ack",
      .on_connect = [](Tamper& t) { t.delayed_commands.emplace(t.now + 1s, t.bytes_of(wire::RawPacket{ack, {}})); }},
     of_commands("answers-before-ack", "handshake.quiet-until-ack", "handshake/commands-before-ack", on(directory_request, [](Tamper& t) { t.command(ack); })),
-    of_commands("saves-early-selection", "handshake.quiet-until-ack", "handshake/commands-before-ack", [](Tamper& t) {
-      if (t.type == periodic_selection && t.received[ack] == 0) t.kept = t.packet;
-      if (t.type == ack) t.to_machine = std::exchange(t.kept, {});
-    }),
     {.name = "captures-outlast-connection", .rule = "handshake.quiet-until-ack", .caught_by = "handshake/reconnect",
      .on_connect = [](Tamper& t) { if (t.connections > 1) t.send(wire::Capture{.timestamp = static_cast<std::uint64_t>(t.now.count()), .samples = {{0, 0}}}); }},
     {.name = "half-command-outlasts-connection", .rule = "handshake.directory-follows-ack", .caught_by = "handshake/reconnect-mid-command",
@@ -147,6 +143,11 @@ std::vector<Mutant> capture_faults() {
     periodic("captures-an-extra-counter", "capture.only-selected", "selection/one-counter", [](PeriodicSelection& s, Tamper&) { if (s.key) s.uids.push_back(21); }),
     periodic("selections-add-up", "capture.stops", "selection/replaces-the-last", add_uid_0_to_second),
     periodic("empty-body-does-not-stop", "capture.stops", "capture/stop-with-empty-body", [](PeriodicSelection& s, Tamper&) { keep_running(s, !s.key); }),
+    {.name = "empty-captures-after-stop", .rule = "capture.stops", .caught_by = "capture/stop-with-empty-body",
+     .on_command = on(periodic_selection, [](Tamper& t) {
+       const Time later = t.now + 600ms;
+       if (t.body_size() == 0) t.delayed.emplace(later, t.bytes_of(Capture{.timestamp = static_cast<std::uint64_t>(later.count())}));
+     })},
     periodic("no-uids-does-not-stop", "capture.stops", "capture/stop-with-no-uids", [](PeriodicSelection& s, Tamper&) { keep_running(s, s.key && s.uids.empty()); }),
     periodic("unknown-uids-do-not-stop", "capture.stops", "capture/stop-with-unknown-uids", [](PeriodicSelection& s, Tamper&) { keep_running(s, !s.uids.empty() && s.uids[0] == 2); }),
     periodic("period-in-milliseconds", "capture.every-uid-arrives", "selection/one-counter", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key *= 1000; }),

@@ -140,6 +140,12 @@ std::vector<Mutant> legal_variants() {
     {.name = "a-packet-for-each-counter", .on_packet = edit<wire::Capture>(capture_one_at_a_time)},
     acts_late(),
     {.name = "metadata-repeated", .on_command = on(ack, [](Tamper& t) { if (t.received[ack] == 1) append(t.out->bytes, t.last_sent[metadata]); })},
+    {.name = "saves-early-commands", .on_command = [](Tamper& t) {
+      if (t.received[ack] == 0) append(t.kept, std::exchange(t.packet, {}));
+      if (t.type == ack) t.to_machine = std::exchange(t.kept, {});
+    }},
+    {.name = "refuses-early-commands", .on_command = [](Tamper& t) { t.out->hung_up |= t.received[ack] == 0; }},
+    {.name = "max-length-left-zero", .on_packet = edit<wire::Metadata>([](auto& m, Tamper&) { m.max_data_length = 0; })},
     {.name = "timeline-from-ack", .settings = [](Settings& s) { s.timeline = client::TimelineMode::from_ack; }},
     {.name = "no-timeline", .settings = [](Settings& s) { s.timeline = client::TimelineMode::unsupported; }},
     {.name = "silent-timeline", .on_packet = on(timeline_messages, drop)},

@@ -16,7 +16,8 @@ std::expected<ByteVector, Refusal> body_of(const step::Send& send, const rules::
   std::optional<Refusal> refusal;
   const auto add_uids = [&](const std::vector<UidPick>& picks) {
     static const rules::CounterIndex no_counters;
-    const std::size_t room = (max_length - std::min(max_length, body.size())) / 2;
+    const std::size_t longest = std::min<std::size_t>(status.longest_command(), 1 << 20);
+    const std::size_t room = (longest - std::min(longest, body.size())) / 2;
     const auto uids = resolve(picks, status.counters ? *status.counters : no_counters, std::max<std::size_t>(room, 1));
     if (!uids)
       refusal = status.counters ? Refusal{uids.error(), true}

@@ -52,6 +52,7 @@ void Session::on(rules::Event event) {
 void Session::advance(Time now) {
   now_ = now;
   wake_time_ = never;
+  if (std::exchange(write_failed_, false)) emit(EventKind::client_hung_up);
   if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now});
   while (!done_ && !(accepting_ && next_step_ == 0)) {
     const bool given_up = client_left_ || (checker_.status().broken && !options_.keep_listening);
@@ -134,8 +135,11 @@ bool Session::flush() {
   if (progress == Outbox::Progress::blocked) return write_stuck();
   blocked_since_ = never;
   if (progress == Outbox::Progress::pausing) return over({WaitState::Kind::waiting, outbox_.wake_time()});
-  if (progress == Outbox::Progress::closed) emit(EventKind::client_hung_up);
-  return true;
+  if (progress == Outbox::Progress::done) return true;
+  // The client's last packets may still be unread, so the hang-up is told in the next round, after them.
+  write_failed_ = true;
+  writing_ = false;
+  return over({WaitState::Kind::waiting, now_});
 }
 
 bool Session::write_stuck() {

@@ -85,6 +85,7 @@ class Session {
   bool accepting_ = true;
   bool reading_ = false;
   bool writing_ = false;
+  bool write_failed_ = false;
   bool client_left_ = false;
   bool done_ = false;
   Verdict verdict_ = Verdict::pass;

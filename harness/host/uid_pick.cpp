@@ -19,7 +19,7 @@ class Picker {
     using enum UidPick::Kind;
     const Counters counters = index_.counters;
     const auto wide = std::ranges::find_if(counters, [](const auto& counter) { return counter.max_uid > counter.uid; });
-    if (pick.kind != range && pick.kind != unknown && counters.empty()) return "counters";
+    if (pick.kind != range && pick.kind != unknown && pick.kind != any && counters.empty()) return "counters";
     if ((pick.kind == per_core || pick.kind == last_core) && wide == counters.end()) return "per-core counter";
     switch (pick.kind) {
       case range:
@@ -27,6 +27,7 @@ class Picker {
         return {};
       case nth: add_counter(counters[pick.from % counters.size()]); return {};
       case last: add_counter(counters.back()); return {};
+      case any:
       case all: add_within_limits(counters); return {};
       case others: add_within_limits(counters.subspan(1)); return counters.size() > 1 ? "" : "second counter";
       case oversubscribed: return add_oversubscribed() ? "" : "counter set with more counters than may be active";
@@ -106,14 +107,9 @@ std::optional<std::uint16_t> parse_uid(std::string_view word) {
 std::optional<UidPick> parse_uid_pick(std::string_view word) {
   using enum UidPick::Kind;
   static constexpr std::pair<std::string_view, UidPick::Kind> plain[] = {
-      {"first", nth},
-      {"last", last},
-      {"all", all},
-      {"others", others},
-      {"oversubscribed", oversubscribed},
-      {"per-core", per_core},
-      {"last-core", last_core},
-      {"unknown", unknown},
+      {"first", nth},         {"last", last},           {"all", all},
+      {"any", any},           {"others", others},       {"oversubscribed", oversubscribed},
+      {"per-core", per_core}, {"last-core", last_core}, {"unknown", unknown},
   };
   for (const auto& [name, kind] : plain) {
     if (word == name) return UidPick{kind};

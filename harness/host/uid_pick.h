@@ -17,6 +17,7 @@ struct UidPick {
     last,
     all,             // as many as the counter sets' limits and the max data length allow
     others,          // the same, without the first
+    any,             // as all, but content with a directory that has none
     oversubscribed,  // all the counters, where that is more than one of the sets allows
     per_core,        // every uid of the first counter that has several
     last_core,       // only the last of those

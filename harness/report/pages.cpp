@@ -75,7 +75,9 @@ Fields case_fields(const Run& run, const CaseResult& result) {
   Rows findings;
   std::vector<std::string_view> broken;
   for (const rules::Finding& finding : outcome.findings) {
-    findings.emplace_back(finding_fields(run, result, finding));
+    const auto after_musts = findings.begin() + std::ssize(broken);
+    findings.emplace(finding.level == rules::Level::must ? after_musts : findings.end(),
+                     finding_fields(run, result, finding));
     if (finding.level == rules::Level::must) broken.push_back(finding.rule->id);
   }
   return {{"id", printable(result.id)},

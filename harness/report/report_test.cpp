@@ -109,6 +109,10 @@ TEST(KnownFailures, MustKeepFailingUnlessFlakyOrNotFullyRun) {
   run.left_out = {{"a/2", host::Profile::core}};
   EXPECT_EQ(run.exit_status(), ExitStatus::kept);
   EXPECT_EQ(run.verdict_of(host::Profile::core), "partial");
+  run = run_of({passed}, "survival.program-lives no-such-case");
+  EXPECT_EQ(run.exit_status(), ExitStatus::kept);
+  run.is_suite = true;
+  EXPECT_EQ(run.exit_status(), ExitStatus::broken);
   EXPECT_EQ(run_of({passed}, "survival.program-lives a/* flaky").exit_status(), ExitStatus::kept);
   EXPECT_EQ(run_of({case_with("a/1", Verdict::inconclusive)}, "survival.program-lives a/*").exit_status(),
             ExitStatus::no_verdict);

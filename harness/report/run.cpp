@@ -27,7 +27,7 @@ std::vector<KnownFailure> Run::stale_entries() const {
       excused = excused || result.outcome.verdict == Verdict::inconclusive ||
                 std::ranges::find(findings, entry.rule, &rules::Finding::rule) != findings.end();
     }
-    if (ran && !excused) stale.push_back(entry);
+    if ((ran || (is_suite && left_out.empty())) && !excused) stale.push_back(entry);
   }
   return stale;
 }

@@ -109,15 +109,19 @@ void ConnectionWatch::on_capture(const wire::Frame& frame, wire::CaptureKind kin
   // A job's first capture may be of a job that began before the connection.
   const auto earliest = kind == wire::CaptureKind::pre_job ? context_.started_at : context_.connected_at;
   context_.on_clock(capture->timestamp, earliest, "capture.timestamps-on-clock", in_body(0, 8));
-  kind == wire::CaptureKind::periodic ? periodic_.on_capture(*capture) : jobs_.on_capture(*capture);
+  const bool periodic = kind == wire::CaptureKind::periodic;
+  if (capture->samples.empty())
+    (periodic ? periodic_.selection() : jobs_.selection()).admit_empty(time_of(capture->timestamp));
+  periodic ? periodic_.on_capture(*capture) : jobs_.on_capture(*capture);
 }
 
 void ConnectionWatch::on_host_bytes(Bytes bytes) {
   Status& status = context_.status;
   const auto note_header = [&](const wire::Header& header) {
     const bool unknown = find_kind(header.type) == nullptr && is_well_formed(header.type);
-    status.provoked |= !(unknown || may_send(wire::Sender::host, header.type)) ||
-                       (status.metadata && header.length > status.metadata->max_data_length);
+    status.provoked |=
+        !(unknown || may_send(wire::Sender::host, header.type)) || header.length > status.longest_command();
+    context_.may_hang_up |= status.metadata && header.length > status.metadata->max_data_length;
   };
   if (!commands_) commands_.emplace(status.order);
   commands_->feed(bytes);
@@ -137,13 +141,13 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
   const wire::PacketType type = frame.header.type;
   const bool optional = type != ack && type != directory_request;
   context_.unknown_sent |= optional && !status.lists(type);
+  context_.may_hang_up |= !status.acked && type != ack;
   if (!may_send(wire::Sender::host, type)) return;
 
   if (type == periodic_selection || type == job_selection) {
     auto selection = read_selection(frame);
     status.provoked |= !selection;
-    context_.selected_before_ack |= !status.acked;
-    if (selection && status.acked)
+    if (selection)
       (type == periodic_selection ? periodic_.selection() : jobs_.selection()).on_command(std::move(*selection));
     return;
   }
@@ -166,7 +170,7 @@ void ConnectionWatch::on_client_hang_up() {
   const auto fault = [&](RuleId rule, std::string message) {
     hang_up_fault_ = Finding{rule, rule->level, std::move(message)};
   };
-  if (status.provoked || status.broken || handshake_.ack_withheld()) {
+  if (status.provoked || status.broken || context_.may_hang_up || handshake_.ack_withheld()) {
     hang_up_fault_.reset();
   } else if (status.packets == 0) {
     fault("metadata.comes-first", "the client connected, and hung up without sending its metadata");

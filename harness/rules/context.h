@@ -15,7 +15,7 @@ struct Context {
   std::optional<Time> started_at{};
   Time busy_until{};  // the client may be sleeping out an old period until then, or the host was not reading
   bool unknown_sent = false;
-  bool selected_before_ack = false;
+  bool may_hang_up = false;  // the host has done something short of nonsense that a client may refuse
 
   bool live() const { return settings.source == Source::live; }
   // Whether the client can be held to the course of the conversation, and not only to the form of its packets.

@@ -61,13 +61,13 @@ void PeriodicWatch::measure(Intervals& intervals, Time stamp) const {
 }
 
 void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) {
-  if (intervals.count < 5) return;
+  if (intervals.count < 5 || context_.findings.has("capture.timestamps-on-clock")) return;
   const auto count = static_cast<std::int64_t>(intervals.count);
   const Duration mean = (intervals.last_stamp - *intervals.first_stamp) / count;
   // A client that catches up after being held up sends a burst, but never more samples than the time had room for.
-  const bool on_clock = context_.live() && !context_.findings.has("capture.timestamps-on-clock");
-  const Time start = on_clock ? std::min(selection_.sent_at(), *intervals.first_stamp) : *intervals.first_stamp;
-  const auto samples = on_clock ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
+
+  const Time start = context_.live() ? std::min(selection_.sent_at(), *intervals.first_stamp) : *intervals.first_stamp;
+  const auto samples = context_.live() ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
   const bool fast = 2 * intervals.too_short > intervals.count &&
                     (intervals.last_stamp - start) / samples < selection_.period() * 2 / 3;
   const bool slow =

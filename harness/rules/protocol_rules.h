@@ -29,7 +29,7 @@ inline constexpr Rule protocol_rules[] = {
     {"metadata.strings-well-formed", Level::should, "Metadata strings are 7-bit and end in a NUL.", basis::copes},
     {"metadata.reserved-zero", Level::should, "The tenth word, and the low half of the version table's count word, are zero.", basis::copes},
 
-    {"handshake.quiet-until-ack", Level::must, "Until the ack the client sends nothing but metadata, and answers no command.", "the host gets data of a session that it has not accepted"},
+    {"handshake.quiet-until-ack", Level::must, "Until the ack the client sends nothing but metadata, whatever the host sends.", "the host gets data of a session that it has not accepted"},
     {"handshake.directory-follows-ack", Level::must, "On the ack the client sends its counter directory unasked.", "gatord never asks for it, so it knows no counters and gets no data", Loss::excuses},
     {"handshake.metadata-stops-at-ack", Level::should, "The metadata is not repeated once the client has acted on the ack.", "gatord ignores repeats, but they show a client whose state is not what the host thinks"},
     {"handshake.second-ack-ignored", Level::should, "A second ack does not bring the directory again.", "gatord copes, but selects its counters again on every directory"},

@@ -36,8 +36,9 @@ bool SelectionWatch::stops(const Selection& selection) const {
 }
 
 void SelectionWatch::on_command(Selection command) {
-  if (!context_.status.lists(type_)) {
-    unlisted_sent_ = true;
+  unlisted_sent_ |= !context_.status.lists(type_);
+  if (unlisted_sent_ || !context_.status.acked) {
+    ++optional_echoes_;
     return;
   }
   // The client may sleep out each period before it acts on the next command.
@@ -52,7 +53,9 @@ void SelectionWatch::on_command(Selection command) {
 void SelectionWatch::on_echo(const Selection& echo) {
   std::optional<Command> command;
   std::optional<Finding> fault;
-  if (context_.live() && !unlisted_sent_) {
+  const bool optional = optional_echoes_ != 0 && (owed_.empty() || mismatch(owed_.front(), echo));
+  if (optional) --optional_echoes_;
+  if (context_.live() && !optional) {
     command = answered_command(echo);
     if (command) fault = mismatch(*command, echo);
   } else if (!stops(echo)) {
@@ -79,10 +82,7 @@ std::optional<SelectionWatch::Command> SelectionWatch::answered_command(const Se
   if (owed_.empty()) {
     // A stop that nobody asked for tells the host the truth; it is the missing captures that do the harm.
     if (!context_.judging() || context_.status.lossy || (stops(echo) && active_.empty())) return std::nullopt;
-    if (context_.selected_before_ack) {
-      findings.at(type_word, "handshake.quiet-until-ack",
-                  "the client acted on a selection that was sent before the ack");
-    } else if (context_.unknown_sent) {
+    if (context_.unknown_sent) {
       findings.at(type_word, "framing.unknown-skipped", "a {} came that can only answer an unknown packet, or its body",
                   name_of(type_));
     } else {
@@ -155,6 +155,7 @@ void SelectionWatch::replace(const Selection& echo, const Selection* command) {
     counter.grace = grace;
     counter.stale_after = context_.live() ? std::optional(context_.now + grace) : std::nullopt;
   }
+  empty_stale_after_ = std::max(empty_stale_after_, context_.now + grace);
   if (!active_.empty()) {
     context_.status.quiet_time =
         std::max(context_.status.quiet_time, context_.now + grace + period() + context_.settings.grace());
@@ -187,6 +188,17 @@ const SelectionWatch::Counter* SelectionWatch::admit(std::uint16_t uid, Time sta
                          uid);
   }
   return nullptr;
+}
+
+void SelectionWatch::admit_empty(Time stamp) {
+  if (!context_.live() || !active_.empty() || changing() || stamp <= empty_stale_after_) return;
+  if (context_.findings.has("capture.timestamps-on-clock")) return;
+  if (counters_.empty()) {
+    context_.findings.at(type_word, "capture.only-selected", "a capture with no uids came, though nothing is selected");
+  } else {
+    context_.findings.at(type_word, "capture.stops",
+                         "captures with no uids go on after the echo that ended the selection");
+  }
 }
 
 void SelectionWatch::admit_inactive(std::uint16_t uid, Counter* counter, Time stamp, Field field) {

@@ -35,6 +35,9 @@ class SelectionWatch {
   // Checks that `uid` may stand in the current capture. Null unless it is active and its first copy there.
   const Counter* admit(std::uint16_t uid, Time stamp, Field field);
 
+  // The same for a capture with no uid at all.
+  void admit_empty(Time stamp);
+
   const std::vector<std::uint16_t>& active() const { return active_; }
   std::uint64_t key() const { return key_; }
   Duration period() const { return period_of(key_); }
@@ -69,6 +72,8 @@ class SelectionWatch {
   Time sent_at_{};
   boost::unordered_flat_map<std::uint16_t, Counter> counters_;
   bool unlisted_sent_ = false;
+  std::size_t optional_echoes_ = 0;  // for selections that were unlisted, or came before the ack
+  Time empty_stale_after_{};
 
   // In a recording, a capture may just be ahead of its echo.
   struct Early {

@@ -28,7 +28,7 @@ struct Settings {
   // How long after a stop has been seen the client may still stamp what was stopped.
   Duration grace() const { return scaled(std::chrono::milliseconds(500)); }
   // How long a program is watched before it counts as having survived something.
-  Duration survival() const { return scaled(std::chrono::milliseconds(1500)); }
+  Duration survival() const { return scaled(std::chrono::seconds(2)); }
 };
 
 // The older layouts that the stream has shown.
@@ -76,6 +76,8 @@ struct Status {
   bool messages_since_activation = false;
   Time quiet_time{};  // by then, anything that failed to stop will have shown
 
+  // gatord ignores the max data length, so one too small for an ordinary selection does not put commands out of order.
+  std::uint32_t longest_command() const { return std::max(metadata ? metadata->max_data_length : 0, 64U); }
   bool lists(wire::PacketType type) const { return metadata && metadata->lists(type); }
 };
 
