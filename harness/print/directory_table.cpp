@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 #include "print/printable.h"
 
 namespace pipespec::print {
@@ -72,7 +74,7 @@ void put_directory_tables(Output& output, const wire::DirectoryView& directory) 
     sets.move_to(output, "  ");
     counters.move_to(output, "    ");
   };
-  static_cast<void>(directory.visit(Overloaded{
+  std::ignore = directory.visit(Overloaded{
       [&](const wire::DeviceView& device) {
         devices.add({std::to_string(device.uid), std::to_string(device.cores), printable(device.name.chars)});
       },
@@ -87,7 +89,7 @@ void put_directory_tables(Output& output, const wire::DirectoryView& directory) 
         output.put("\n");
       },
       [&](const wire::CounterView& counter) { counters.add(row_of(counter)); },
-  }));
+  });
   put_gathered();
 }
 

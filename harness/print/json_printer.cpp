@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "print/printable.h"
 #include "print/printer.h"
@@ -88,7 +89,7 @@ class JsonPrinter final : public Printer {
   void body(const wire::DirectoryView& directory) override {
     const auto list = [&](std::string_view opening, auto... handlers) {
       out_.put(opening);
-      static_cast<void>(directory.visit(Overloaded{handlers..., [](const auto&) {}}));
+      std::ignore = directory.visit(Overloaded{handlers..., [](const auto&) {}});
     };
     const auto opening_of = [](const auto& record) { return record.index == 0 ? "{" : ",{"; };
     list(R"(,"directory":{"devices":[)", [&](const wire::DeviceView& device) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <tuple>
 
 #include "print/directory_table.h"
 #include "print/printable.h"
@@ -52,7 +53,7 @@ class TextPrinter final : public Printer {
     const auto remember = [&](const wire::CounterView& counter) {
       counters_.counters.push_back({counter.uid, counter.max_uid, counter.counter_set, short_name(counter.name.chars)});
     };
-    static_cast<void>(directory.visit(Overloaded{remember, [](const auto&) {}}));
+    std::ignore = directory.visit(Overloaded{remember, [](const auto&) {}});
     std::ranges::stable_sort(counters_.counters, {}, &rules::CounterIndex::Entry::max_uid);
   }
 

@@ -1,5 +1,7 @@
 #include "rules/timeline_watch.h"
 
+#include <tuple>
+
 #include "rules/packet_checks.h"
 
 namespace pipespec::rules {
@@ -16,13 +18,13 @@ constexpr std::uint64_t hash_words(Words... words) {
 // A pass of its own, so that the cache misses of a packet's GUIDs overlap.
 [[gnu::noinline]] void prefetch_guids(const wire::Frame& frame, const wire::TimelineSchema& schema,
                                       const GuidTable& table) {
-  static_cast<void>(schema.visit(frame.body(), frame.order, [&](const auto& message, std::uint32_t) {
+  std::ignore = schema.visit(frame.body(), frame.order, [&](const auto& message, std::uint32_t) {
     if constexpr (requires { message.guid; }) table.prefetch(message.guid);
     if constexpr (requires { message.head; }) {
       table.prefetch(message.head);
       table.prefetch(message.tail);
     }
-  }));
+  });
 }
 
 }  // namespace
