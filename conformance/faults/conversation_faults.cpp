@@ -107,6 +107,8 @@ std::vector<Mutant> handshake_faults() {
     of_packets("late-ack-loses-declarations", "timeline.guids-declared", "handshake/very-slow-ack",
                when([](Tamper& t) { return t.now - t.connected_at > 3s && t.sent[timeline_messages] == 1; }, on(timeline_messages, drop))),
     of_commands("answers-five-requests", "directory.request-answered", "directory/each-request-answered", when([](Tamper& t) { return t.received[directory_request] > 5; }, drop)),
+    of_packets("directory-moved-from", "directory.counters-stay", "directory/each-request-answered",
+               edit<wire::Directory>([](wire::Directory& d, Tamper& t) { if (t.sent[directory] > 1) d.categories.clear(); })),
     also_stops_captures("request-resets-selection", "directory/request-while-capturing", on(directory_request, stop_captures)),
   };
 }
@@ -122,6 +124,7 @@ std::vector<Mutant> selection_faults() {
     of_commands("per-job-ignored", "selection.job-echoed", "selection/per-job-echoed", on(job_selection, drop)),
     of_packets("object-id-cut-to-32-bits", "selection.echo-matches", "selection/per-job-echoed", edit<JobSelection>([](JobSelection& s, Tamper&) { if (s.key) *s.key &= 0xffffffff; })),
     echoed("at-most-four-uids", "selection/all-counters", [](auto& uids) { uids.resize(std::min<std::size_t>(uids.size(), 4)); }),
+    echoed("fixed-array-of-uids", "selection/long-selection", [](auto& uids) { uids.resize(std::min<std::size_t>(uids.size(), 256)); }),
     echoed("assumes-sorted", "selection/any-order", [](auto& uids) { uids.erase(std::ranges::is_sorted_until(uids), uids.end()); }),
     echoed("repeat-toggles", "selection/repeated-uid", [](auto& uids) { if (std::ranges::count(uids, 0) == 2) std::erase(uids, 0); }),
     echoed("knows-first-core-only", "selection/per-core-counter", [](auto& uids) { std::erase_if(uids, [](auto uid) { return uid > 8 && uid < 12; }); }),
@@ -153,6 +156,7 @@ std::vector<Mutant> capture_faults() {
     periodic("period-in-milliseconds", "capture.every-uid-arrives", "selection/one-counter", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key *= 1000; }),
     periodic("cannot-restart", "capture.every-uid-arrives", "capture/restart", [](PeriodicSelection& s, Tamper& t) { if (t.received[t.type] > 2) s = {}; }),
     periodic("period-doubled", "capture.period-kept", "capture/period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key *= 2; }),
+    periodic("period-plus-work-time", "capture.period-kept", "capture/period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key += 55'000; }),
     periodic("period-halved", "capture.period-kept", "capture/period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key /= 2; }),
     periodic("minimum-period-not-echoed", "capture.period-kept", "capture/shortest-period", [](PeriodicSelection& s, Tamper&) { if (s.key == 1) s.key = 10'000; }),
     periodic("first-period-stays", "capture.period-kept", "capture/period-changes", [](PeriodicSelection& s, Tamper& t) { if (is_second(t) && s.key) s.key = 10'000; }),
@@ -163,6 +167,8 @@ std::vector<Mutant> capture_faults() {
     of_packets("stamp-taken-once", "capture.timestamps-rise", "selection/one-counter", edit<Capture>([](Capture& c, Tamper& t) { c.timestamp = t.connected_at.count(); })),
     of_packets("no-pre-job-capture", "capture.jobs-bracketed", "capture/jobs", on(pre_job_capture, drop)),
     of_packets("no-post-job-capture", "capture.jobs-bracketed", "capture/jobs", on(post_job_capture, drop)),
+    of_packets("no-post-job-capture-of-rare-jobs", "capture.jobs-bracketed", "capture/jobs",
+               when([](Tamper& t) { return t.type == post_job_capture || (t.type == pre_job_capture && t.sent[t.type] % 50 != 1); }, drop)),
     of_packets("no-job-captures", "capture.jobs-bracketed", "capture/jobs", when([](Tamper& t) { return t.type == pre_job_capture || t.type == post_job_capture; }, drop)),
     of_packets("job-capture-lacks-a-uid", "capture.jobs-bracketed", "capture/jobs", on(post_job_capture, edit<Capture>([](Capture& c, Tamper&) { c.samples.resize(1); }))),
     runs_other_selection<JobSelection>("job-selections-add-up", "capture.stops", "capture/jobs-replaced", [](JobSelection& s, Tamper& t) { if (s.key) add_uid_0_to_second(s, t); }),
@@ -196,6 +202,7 @@ std::vector<Mutant> timeline_faults() {
 std::vector<Mutant> framing_faults() {
   return {
     dies_of_read("header-read-once", "framing/cut-in-header", [](Tamper& t) { return t.unfinished_command.size() == 4; }),
+    dies_of_read("ack-read-once", "framing/cut-ack", [](Tamper& t) { return t.received[ack] == 0; }),
     dies_of_read("body-expected-at-once", "framing/cut-after-header", [](Tamper& t) { return t.unfinished_command.size() == 8; }),
     dies_of_read("body-read-once", "framing/cut-in-body", [](Tamper& t) { return t.unfinished_command.size() == 13; }),
     dies_of_read("header-read-twice-at-most", "framing/byte-by-byte", [](Tamper& t) { return t.unfinished_command.size() == 7; }),

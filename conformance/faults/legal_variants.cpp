@@ -134,6 +134,8 @@ std::vector<Mutant> legal_variants() {
     {.name = "short-minimum-period", .settings = [](Settings& s) { s.min_period = 1ms; }},
     {.name = "echo-reversed", .on_packet = edit<wire::PeriodicSelection>([](auto& s, Tamper&) { std::ranges::sort(s.uids, std::greater()); })},
     {.name = "repeats-kept", .on_packet = keep_repeats, .on_command = on(periodic_selection, [](Tamper& t) { t.kept = t.packet; })},
+    {.name = "repeats-kept-in-packets-of-their-own", .on_packet = [](Tamper& t) { keep_repeats(t); edit<wire::Capture>(capture_one_at_a_time)(t); },
+     .on_command = on(periodic_selection, [](Tamper& t) { t.kept = t.packet; })},
     {.name = "stop-as-empty-body", .on_packet = stop_echoed_as({})},
     {.name = "stop-as-period-zero", .on_packet = stop_echoed_as({0, {}})},
     {.name = "stop-as-period-zero-with-uids", .on_packet = stop_echoed_as({0, {0, 1}})},

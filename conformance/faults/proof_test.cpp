@@ -99,6 +99,27 @@ TEST(Proof, AProgramThatRunsNoJobsIsNeitherBlamedNorPassed) {
   EXPECT_EQ(run_in_memory(script_of("capture/jobs"), *make_peer(idle)).verdict, Verdict::inconclusive);
 }
 
+TEST(Proof, AClientThatRefusesEverySelectionAsTooLongIsNotPassed) {
+  const Mutant refuses{.name = "refuses",
+                       .on_packet = edit<wire::Metadata>([](auto& metadata, Tamper&) { metadata.max_data_length = 0; }),
+                       .on_command = [](Tamper& t) {
+                         if (t.body_size() != 0) {
+                           t.out->hung_up = true;
+                           drop(t);
+                         }
+                       }};
+  EXPECT_EQ(run_in_memory(script_of("selection/one-counter"), *make_peer(refuses)).verdict, Verdict::inconclusive);
+}
+
+TEST(Proof, AClockThatIsALittleAheadIsNotedAndNotFailed) {
+  const Mutant drifts{.name = "drifts", .on_packet = edit<wire::Capture>([](auto& capture, Tamper&) {
+                                          capture.timestamp += 100'000'000;
+                                        })};
+  const host::Outcome outcome = run_in_memory(script_of("selection/one-counter"), *make_peer(drifts));
+  EXPECT_THAT(rules_in(outcome), ::testing::ElementsAre("capture.timestamps-on-clock"));
+  EXPECT_EQ(outcome.verdict, Verdict::pass);
+}
+
 TEST(Proof, ASampleGivesTheSameResultsThroughRealSockets) {
   const runner::Cancellation cancellation;
   const bool isolate = runner::can_isolate(true);

@@ -68,7 +68,7 @@ WaitState Expectation::captures(Time now) const {
   if (!status.capturing) return nothing_selected();
   // Seven are enough to judge a long period, and more would only make the run slow.
   const std::uint64_t seen = total() - total_at_start_;
-  const bool enough = seen >= expect_.count || (seen >= 7 && now >= started_ + (checker_.settings().patience() / 2));
+  const bool enough = seen >= expect_.count || (seen >= 7 && now >= started_ + checker_.settings().patience());
   return answer(!enough, now);
 }
 
@@ -76,11 +76,16 @@ WaitState Expectation::jobs(Time now) const {
   const rules::Status& status = checker_.status();
   if (status.echoes_owed != 0) return answer(true, now);
   if (!status.selecting_jobs) return nothing_selected();
-  if (total() - total_at_start_ >= expect_.count) return {met};
+  if (total() - total_at_start_ >= expect_.count || (total() == total_at_start_ && any_must(checker_.findings())))
+    return {met};
   // One of the checker's deadlines may be about to say that the silence is the client's fault.
   const Time end = started_ + checker_.settings().patience() + checker_.settings().grace();
-  if (now < end || status.job_captures != 0) return until(end, now);
-  return {hopeless, never, "no job was captured; keep the program running jobs during the case"};
+  if (now < end || total() > total_at_start_) return until(end, now);
+  // Half brackets are a long job, or a fault that more of them will prove.
+  const Time long_end = end + (2 * checker_.settings().patience());
+  if (status.job_captures != 0 && now < long_end) return {waiting, long_end};
+  return {hopeless, never,
+          "no job was captured from its start to its end; keep the program running jobs during the case"};
 }
 
 WaitState Expectation::messages(Time now) const {

@@ -34,6 +34,7 @@ class Picker {
       case per_core: add_counter(*wide); return {};
       case last_core: add_uids(wide->max_uid, wide->max_uid); return {};
       case unknown: return add_unknown() ? "" : "unused uid";
+      case padding: add_padding(); return {};
       case named: return add_named(pick.glob) ? "" : "counter named " + rules::quote(pick.glob);
     }
     std::unreachable();
@@ -82,6 +83,13 @@ class Picker {
     return uids_.size() > before || uids_.size() >= room_;
   }
 
+  void add_padding() {
+    const std::size_t end = uids_.size() + std::min<std::size_t>(1000, room_ / 2);
+    for (std::uint32_t uid = 0; uid <= 0xffff && uids_.size() < end; ++uid) {
+      if (index_.find(static_cast<std::uint16_t>(uid)) == nullptr) add_uids(uid, uid);
+    }
+  }
+
   bool add_named(const std::string& glob) {
     bool found = false;
     for (const auto& counter : index_.counters) {
@@ -110,6 +118,7 @@ std::optional<UidPick> parse_uid_pick(std::string_view word) {
       {"first", nth},         {"last", last},           {"all", all},
       {"any", any},           {"others", others},       {"oversubscribed", oversubscribed},
       {"per-core", per_core}, {"last-core", last_core}, {"unknown", unknown},
+      {"padding", padding},
   };
   for (const auto& [name, kind] : plain) {
     if (word == name) return UidPick{kind};

@@ -22,6 +22,7 @@ struct UidPick {
     per_core,        // every uid of the first counter that has several
     last_core,       // only the last of those
     unknown,         // uids that are not in the directory
+    padding,         // up to 1,000 of those, in half the room
     named,           // name:GLOB
   };
   Kind kind;

@@ -101,6 +101,12 @@ TEST(Recordings, AnEchoedUidThatNeverComesIsMissed) {
   EXPECT_THAT(ids_at(Level::must, check_recording(stream_of(packets))), ElementsAre("capture.every-uid-arrives"));
 }
 
+TEST(Recordings, AUidThatStopsComingIsMissed) {
+  std::vector<wire::Packet> packets = {two_counters, wire::PeriodicSelection{10'000, {1, 2}}, capture_at(1, 2)};
+  for (int i = 1; i < 100; ++i) packets.emplace_back(capture_at(10 * i, 1));
+  EXPECT_THAT(ids_at(Level::must, check_recording(stream_of(packets))), ElementsAre("capture.every-uid-arrives"));
+}
+
 TEST(Recordings, AnUndeclaredGuidMayHaveBeenLostInAStall) {
   const auto findings = check_recording(stream_of({two_counters, standard_timeline_directory(wire::ThreadIdSize::eight),
                                                    wire::TimelineMessages{.messages = {wire::EventClass{1, 2}}}}));

@@ -121,7 +121,7 @@ void ConnectionWatch::on_host_bytes(Bytes bytes) {
     const bool unknown = find_kind(header.type) == nullptr && is_well_formed(header.type);
     status.provoked |=
         !(unknown || may_send(wire::Sender::host, header.type)) || header.length > status.longest_command();
-    context_.may_hang_up |= status.metadata && header.length > status.metadata->max_data_length;
+    past_max_length_ |= status.metadata && header.length > status.metadata->max_data_length;
   };
   if (!commands_) commands_.emplace(status.order);
   commands_->feed(bytes);
@@ -141,7 +141,7 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
   const wire::PacketType type = frame.header.type;
   const bool optional = type != ack && type != directory_request;
   context_.unknown_sent |= optional && !status.lists(type);
-  context_.may_hang_up |= !status.acked && type != ack;
+  commands_before_ack_ |= !status.acked && type != ack;
   if (!may_send(wire::Sender::host, type)) return;
 
   if (type == periodic_selection || type == job_selection) {
@@ -164,13 +164,14 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
 }
 
 void ConnectionWatch::on_client_hang_up() {
-  const Status& status = context_.status;
+  Status& status = context_.status;
   if (!status.linked) return;
+  status.provoked |= past_max_length_;
   hung_up_at_ = context_.now;
   const auto fault = [&](RuleId rule, std::string message) {
     hang_up_fault_ = Finding{rule, rule->level, std::move(message)};
   };
-  if (status.provoked || status.broken || context_.may_hang_up || handshake_.ack_withheld()) {
+  if (status.provoked || status.broken || commands_before_ack_ || handshake_.ack_withheld()) {
     hang_up_fault_.reset();
   } else if (status.packets == 0) {
     fault("metadata.comes-first", "the client connected, and hung up without sending its metadata");

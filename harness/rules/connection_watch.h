@@ -42,6 +42,9 @@ class ConnectionWatch {
   std::optional<wire::Framer> commands_;
   std::vector<wire::PacketType> listed_;  // the types that have been found in the version table
   bool finished_ = false;
+  // Neither is nonsense, but a client may hang up on them.
+  bool commands_before_ack_ = false;
+  bool past_max_length_ = false;
 
   // A dying program's connection closes first, so a hang-up is judged once the program has had time to end.
   Time hung_up_at_ = never;

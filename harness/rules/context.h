@@ -6,6 +6,9 @@
 
 namespace pipespec::rules {
 
+// A timestamp as a time. Values past 2^62, which no real clock reaches, are cut so that sums cannot overflow.
+constexpr Time time_of(std::uint64_t timestamp) { return Time(std::min(timestamp, std::uint64_t{1} << 62)); }
+
 struct Context {
   const Settings& settings;
   Findings& findings;
@@ -15,7 +18,6 @@ struct Context {
   std::optional<Time> started_at{};
   Time busy_until{};  // the client may be sleeping out an old period until then, or the host was not reading
   bool unknown_sent = false;
-  bool may_hang_up = false;  // the host has done something short of nonsense that a client may refuse
 
   bool live() const { return settings.source == Source::live; }
   // Whether the client can be held to the course of the conversation, and not only to the form of its packets.
@@ -24,20 +26,24 @@ struct Context {
   Time overdue(Time since) const { return std::max(since, busy_until) + settings.patience(); }
   std::string waited(Time since) const { return duration_text(now - since); }
 
-  // Reports a timestamp that cannot have been taken between `earliest` and now.
+  // Reports a timestamp that cannot have been taken between `earliest` and now. False if it is too far off to use.
   bool on_clock(std::uint64_t timestamp, std::optional<Time> earliest, RuleId rule, Field field) {
     if (!live()) return true;
+    const Time stamp = time_of(timestamp);
     const Duration tolerance = settings.grace() / 2;
-    const auto unsigned_time = [](Time time) { return static_cast<std::uint64_t>(std::max(time, Time{}).count()); };
-    if (timestamp <= unsigned_time(now + tolerance) && (!earliest || timestamp >= unsigned_time(*earliest - tolerance)))
-      return true;
-    findings.at(field, rule, "the timestamp is {}, but CLOCK_MONOTONIC_RAW read {} ns when it arrived", timestamp,
-                now.count());
-    return false;
+    if (stamp > now + tolerance || (earliest && stamp < *earliest - tolerance)) {
+      findings.at(field, rule, "the timestamp is {}, but CLOCK_MONOTONIC_RAW read {} ns when it arrived", timestamp,
+                  now.count());
+      return false;
+    }
+    if (stamp > now + std::chrono::milliseconds(2)) {
+      findings.suspect(
+          field, rule,
+          "the timestamp is {} in the future; is it from CLOCK_MONOTONIC, which drifts from CLOCK_MONOTONIC_RAW?",
+          duration_text(stamp - now));
+    }
+    return true;
   }
 };
-
-// A timestamp as a time. Values past 2^62, which no real clock reaches, are cut so that sums cannot overflow.
-constexpr Time time_of(std::uint64_t timestamp) { return Time(std::min(timestamp, std::uint64_t{1} << 62)); }
 
 }  // namespace pipespec::rules

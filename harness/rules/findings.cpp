@@ -30,7 +30,9 @@ void Findings::add(Finding finding) {
   if (!folds(finding.rule, finding.level)) findings_.push_back(std::move(finding));
 }
 
-bool Findings::has(RuleId rule) const { return std::ranges::find(findings_, rule, &Finding::rule) != findings_.end(); }
+bool Findings::has(RuleId rule) const {
+  return std::ranges::any_of(findings_, [&](const Finding& f) { return f.level == rule->level && f.rule == rule; });
+}
 
 bool Findings::folds(RuleId rule, Level level) {
   const auto first =

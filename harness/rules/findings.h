@@ -38,6 +38,12 @@ class Findings {
     if (!folds(rule, level_of(rule)))
       add({rule, level_of(rule), fmt::format(format, std::forward<Args>(args)...), place_of(field)});
   }
+  // The same, where the evidence is too weak for the rule's own level.
+  template <class... Args>
+  void suspect(Field field, RuleId rule, fmt::format_string<Args...> format, Args&&... args) {
+    if (!folds(rule, Level::should))
+      add({rule, Level::should, fmt::format(format, std::forward<Args>(args)...), place_of(field)});
+  }
   void unreadable(RuleId rule, const wire::DecodeError& error);
 
   // Something is wrong that is in no packet, or in an earlier one.
@@ -47,6 +53,7 @@ class Findings {
   void add(Finding finding);
 
   const std::vector<Finding>& all() const { return findings_; }
+  // At the rule's own level.
   bool has(RuleId rule) const;
 
  private:

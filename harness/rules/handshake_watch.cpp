@@ -47,7 +47,8 @@ void HandshakeWatch::on_metadata(const wire::Frame& frame) {
 
 void HandshakeWatch::on_directory(const wire::Frame& frame) {
   Status& status = context_.status;
-  status.counters = check_directory(frame, context_.findings, status.layouts);
+  const auto before = std::exchange(status.counters, check_directory(frame, context_.findings, status.layouts));
+  if (before && status.counters) check_counters_stay(*before, *status.counters);
   directory_seen_ = true;
   if (owed_.empty()) {
     if (second_ack_ && context_.judging() && !status.lossy) {
@@ -61,6 +62,19 @@ void HandshakeWatch::on_directory(const wire::Frame& frame) {
   status.directories_owed = owed_.size();
   // A client that is working through a queue of requests is not silent.
   if (!owed_.empty()) owed_.front() = context_.now;
+}
+
+void HandshakeWatch::check_counters_stay(const CounterIndex& before, const CounterIndex& now) {
+  // A recording may hold one session after another.
+  if (!context_.live()) return;
+  for (const CounterIndex::Entry& counter : before.counters) {
+    const CounterIndex::Entry* same = now.find(counter.uid);
+    if (same != nullptr && same->name == counter.name && same->max_uid >= counter.max_uid) continue;
+    context_.findings.at(type_word, "directory.counters-stay",
+                         "counter {} had uid {} in the last directory, and does not in this one", quote(counter.name),
+                         counter.uid);
+    return;
+  }
 }
 
 bool HandshakeWatch::ack_withheld() const {

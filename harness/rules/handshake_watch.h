@@ -29,6 +29,8 @@ class HandshakeWatch {
   void finish();
 
  private:
+  void check_counters_stay(const CounterIndex& before, const CounterIndex& now);
+
   Context& context_;
   std::deque<Time> owed_;  // when each unanswered ack or request was sent
   std::uint64_t called_for_ = 0;

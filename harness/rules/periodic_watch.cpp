@@ -26,11 +26,12 @@ void PeriodicWatch::on_capture(const wire::CaptureView& capture) {
     const auto* counter = selection_.admit(sample.uid, stamp, in_body(std::exchange(at, at + 6), 2));
     if (counter == nullptr) continue;
     Track& track = tracks_[sample.uid];
-    if (track.last_timestamp && capture.timestamp <= *track.last_timestamp) {
+    const bool second_copy = counter->repeated && capture.timestamp == track.last_timestamp;
+    if (track.last_timestamp && capture.timestamp <= *track.last_timestamp && !second_copy) {
       context_.findings.at(in_body(0, 8), "capture.timestamps-rise",
                            "uid {} is stamped {}, after {} in an earlier packet", sample.uid, capture.timestamp,
                            *track.last_timestamp);
-    } else if (stamp > counter->stale_after.value_or(Time::min()) && !selection_.changing()) {
+    } else if (stamp > counter->stale_after.value_or(Time::min()) && !selection_.changing() && !counter->repeated) {
       // Only now is it sure that the sample belongs to this selection and not to the one before or after.
       measure(track.intervals, stamp);
     }
@@ -112,15 +113,21 @@ void PeriodicWatch::expire() {
 void PeriodicWatch::finish() {
   if (!context_.judging()) return;
   std::uint64_t most = 0;
-  std::uint64_t fewest = ~std::uint64_t{0};
+  Time earliest_end = never;
+  Time latest_end{};
   for (const std::uint16_t uid : selection_.active()) {
     const Track& track = tracks_[uid];
     judge_period(uid, track.intervals);
     most = std::max(most, track.intervals.count);
-    fewest = std::min(fewest, track.samples);
+    const Time end = track.samples != 0 ? time_of(*track.last_timestamp) : Time::min() / 4;
+    earliest_end = std::min(earliest_end, end);
+    latest_end = std::max(latest_end, end);
   }
   // A recording has no deadlines, but the other counters show that there was time.
-  if (!context_.live() && fewest == 0 && most >= 5) report_missing(fmt::format("in {} periods", most));
+  if (!context_.live() && most >= 5 &&
+      latest_end - earliest_end > context_.settings.grace() + (5 * selection_.period())) {
+    if (seen_in_round_ != 0) report_missing(fmt::format("while others went on for {} periods", most));
+  }
 }
 
 }  // namespace pipespec::rules

@@ -49,6 +49,7 @@ inline constexpr Rule protocol_rules[] = {
     {"directory.strings-terminated", Level::should, "Each string's length counts a final NUL.", basis::copes},
     {"directory.strings-padded", Level::should, "Each string is followed by zeros up to a multiple of four bytes.", basis::copes},
     {"directory.characters-allowed", Level::should, "Text is 7-bit; category names, set names and units are letters, digits and _.", basis::copes},
+    {"directory.counters-stay", Level::must, "A later directory may add counters, but keeps the earlier ones under their uids.", "gatord replaces its list with each directory, so it loses or mislabels those counters"},
     {"directory.request-answered", Level::must, "Every directory request is answered with the directory, however the host's writes were cut or joined.", "the host waits for ever", Loss::excuses},
 
     {"selection.length-fits", Level::must, "An echo is empty, or a period or object id followed by whole uids.", basis::drop},

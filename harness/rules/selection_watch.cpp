@@ -80,8 +80,9 @@ void SelectionWatch::on_echo(const Selection& echo) {
 std::optional<SelectionWatch::Command> SelectionWatch::answered_command(const Selection& echo) {
   Findings& findings = context_.findings;
   if (owed_.empty()) {
-    // A stop that nobody asked for tells the host the truth; it is the missing captures that do the harm.
-    if (!context_.judging() || context_.status.lossy || (stops(echo) && active_.empty())) return std::nullopt;
+    // A stop that nobody asked for only tells the host the truth, unless an unknown packet may have caused it.
+    const bool harmless = stops(echo) && active_.empty() && !context_.unknown_sent;
+    if (!context_.judging() || context_.status.lossy || harmless) return std::nullopt;
     if (context_.unknown_sent) {
       findings.at(type_word, "framing.unknown-skipped", "a {} came that can only answer an unknown packet, or its body",
                   name_of(type_));
@@ -165,6 +166,7 @@ void SelectionWatch::replace(const Selection& echo, const Selection* command) {
   for (const std::uint16_t uid : active_) {
     Counter& counter = counters_[uid];
     counter.active = true;
+    counter.repeated |= copies_in(echo, uid) > 1 || (command != nullptr && copies_in(*command, uid) > 1);
     // Without the host's side there is no knowing how often a uid was selected.
     counter.copies =
         command != nullptr ? std::max({counter.copies, copies_in(*command, uid), copies_in(echo, uid)}) : ~0U;

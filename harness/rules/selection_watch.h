@@ -18,6 +18,7 @@ class SelectionWatch {
   // What is known of a uid that is selected, or was.
   struct Counter {
     bool active = false;
+    bool repeated = false;     // it has been selected twice, so one period may have several samples of it
     std::uint32_t copies = 1;  // how often it may stand in one capture
     // For one that an echo has replaced: how long old captures may go on, and until when. A recording has no clock,
     // so there the time starts with the first such capture.

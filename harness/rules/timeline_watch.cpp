@@ -92,6 +92,13 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
     ++status.event_packets;
     status.timeline_restarting = false;
   }
+  if (!event_in_packet_ && stop_seen_at_ != never && context_.now - stop_seen_at_ > context_.settings.grace() &&
+      context_.judging()) {
+    context_.findings.suspect(
+        type_word, "timeline.deactivation-stops",
+        "messages without a timestamp arrived {} after the barrier that followed the deactivation",
+        context_.waited(stop_seen_at_));
+  }
   guids_.check_limit();
   if (read) return;
   guids_.lose_track();
