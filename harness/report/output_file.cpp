@@ -4,6 +4,13 @@
 
 namespace pipespec::report {
 
+void make_output_directory(const std::filesystem::path& path) {
+  std::error_code error;
+  create_directories(path, error);
+  if (!error && access(path.c_str(), W_OK) != 0) error = {errno, std::generic_category()};
+  if (error) throw std::system_error(error, "cannot write in " + path.native());
+}
+
 OutputFile::OutputFile(const std::filesystem::path& path) : path_(path), target_(path) {
   std::error_code ignored;
   const auto status = std::filesystem::status(path, ignored);

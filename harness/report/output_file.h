@@ -7,6 +7,9 @@
 
 namespace pipespec::report {
 
+// Makes the directory if it is missing. Throws std::system_error if files cannot be written in it.
+void make_output_directory(const std::filesystem::path& path);
+
 // Every method throws std::system_error, naming the path.
 class OutputFile {
  public:

@@ -197,8 +197,7 @@ std::optional<CounterIndex> check_directory(const wire::Frame& frame, Findings& 
   if (!in_bounds) return std::nullopt;
 
   DirectoryCheck check(view->reader(), findings, layouts);
-  static_cast<void>(view->visit(check));
-  return check.finish();
+  return view->visit(check) ? std::optional(check.finish()) : std::nullopt;
 }
 
 }  // namespace pipespec::rules

@@ -1,5 +1,7 @@
 #include "rules/transcript.h"
 
+#include <cmath>
+
 #include "rules/findings.h"
 #include "rules/status.h"
 
@@ -98,7 +100,8 @@ std::expected<void, std::string> TranscriptReader::read_header(std::span<const s
   }
   TranscriptHeader header{.timeout_scale = 0, .case_id = std::string(words.size() > 3 ? words[3] : "")};
   if (words.size() > 2) std::from_chars(words[2].begin(), words[2].end(), header.timeout_scale);
-  if (!(header.timeout_scale >= min_timeout_scale && header.timeout_scale <= max_timeout_scale)) {
+  if (std::isnan(header.timeout_scale) || header.timeout_scale < min_timeout_scale ||
+      header.timeout_scale > max_timeout_scale) {
     return std::unexpected("the timeout scale is missing or out of range");
   }
   on_header_(header);

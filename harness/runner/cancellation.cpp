@@ -29,7 +29,7 @@ Cancellation::~Cancellation() {
   for (const int signal : stop_signals) static_cast<void>(std::signal(signal, SIG_DFL));
 }
 
-void Cancellation::on_signals() {
+void Cancellation::on_signals() const {
   signalled_cancellation = this;
   for (const int signal : stop_signals) {
     // Under nohup a hang-up stays ignored.

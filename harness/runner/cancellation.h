@@ -13,7 +13,7 @@ class Cancellation {
   ~Cancellation();
 
   // From now until it is destroyed, SIGINT, SIGTERM and SIGHUP request it.
-  void on_signals();
+  void on_signals() const;
   void request() const;
   bool requested() const;
   // Readable once it is requested.

@@ -10,12 +10,6 @@
 
 namespace pipespec::runner {
 
-void throw_cannot_listen(std::error_code error) {
-  if (error != std::errc::address_in_use) throw CannotRun("cannot listen for the client: " + error.message());
-  throw CannotRun(fmt::format("the socket name {} is taken: stop the gatord, mock host or other pipespec that holds it",
-                              transport::default_socket_name));
-}
-
 ClientProcess::ClientProcess(std::vector<std::string> command, bool isolate) : program_(command.at(0)) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);

@@ -3,16 +3,10 @@
 
 #include <map>
 
+#include "runner/listener.h"
 #include "runner/proc.h"
 
 namespace pipespec::runner {
-
-// Nothing can be learnt by running more cases: the client cannot be started, or the socket's name is taken.
-struct CannotRun : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-[[noreturn]] void throw_cannot_listen(std::error_code error);
 
 class ClientProcess {
  public:

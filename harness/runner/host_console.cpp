@@ -1,9 +1,9 @@
 #include "runner/host_console.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "print/conversation.h"
+#include "report/output_file.h"
 #include "report/terminal.h"
 #include "report/text.h"
 #include "runner/host_recorder.h"
@@ -90,12 +90,7 @@ class ConsoleClient final : public ClientObserver {
 report::ExitStatus run_host(const HostOptions& options, const print::Output::Sink& out,
                             const Cancellation& cancellation) {
   host::Script script = options.file.empty() ? host::parse_script("").value() : host::load_script(options.file);
-  if (const std::string& directory = options.record_directory; !directory.empty()) {
-    std::error_code error;
-    std::filesystem::create_directories(directory, error);
-    if (!error && access(directory.c_str(), W_OK) != 0) error = transport::last_error().error();
-    if (error) throw std::system_error(error, "cannot write in " + directory);
-  }
+  if (!options.record_directory.empty()) report::make_output_directory(options.record_directory);
   Console console{options, print::Output(out)};
   HostServer server(std::move(script), options.name, {.timeout_scale = options.timeout_scale},
                     [&](std::size_t connection) { return std::make_unique<ConsoleClient>(console, connection); });

@@ -1,7 +1,6 @@
 #include "runner/host_server.h"
 
-#include <fmt/format.h>
-
+#include "runner/listener.h"
 #include "transport/clock.h"
 
 namespace pipespec::runner {
@@ -10,16 +9,6 @@ namespace {
 // A client may drop packets while it is not read. Past either of these, the checker is told that it was not.
 constexpr Duration longest_gap_in_reading = std::chrono::milliseconds(300);
 constexpr std::size_t most_bytes_in_a_turn = 2 << 20;
-
-transport::FileDescriptor listen_as_host(const std::string& name) {
-  auto listener = transport::listen_on(name);
-  if (listener) return std::move(*listener);
-  if (listener.error() == std::errc::filename_too_long)
-    throw std::runtime_error("the socket name is longer than the limit of 107 bytes");
-  if (listener.error() != std::errc::address_in_use) throw std::system_error(listener.error(), "cannot listen");
-  throw std::runtime_error(
-      fmt::format("the socket name {} is taken: stop the gatord, mock host or other pipespec that holds it", name));
-}
 
 }  // namespace
 

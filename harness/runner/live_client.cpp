@@ -139,10 +139,7 @@ class LiveClient::Attempt {
 
 LiveClient::LiveClient(LiveOptions options, const Cancellation& cancellation)
     : options_(std::move(options)), cancellation_(cancellation) {
-  if (!options_.command.empty()) return;
-  auto listener = transport::listen_on();
-  if (!listener) throw_cannot_listen(listener.error());
-  listener_ = std::move(*listener);
+  if (options_.command.empty()) listener_ = listen_as_host();
 }
 
 host::Outcome LiveClient::run(const host::Script& script, const LiveHooks& hooks) {

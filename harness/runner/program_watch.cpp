@@ -27,7 +27,7 @@ std::optional<rules::Ending> ProgramWatch::decide(Time now, bool connection_open
   }
   peer_ending_ = reaped(peer_.pid()).value_or(peer_ending_);
   if (peer_ending_.is_death()) return peer_ending_;
-  const auto command = process_ != nullptr && !command_ended_early_ ? reaped(process_->pid()) : std::nullopt;
+  auto command = process_ != nullptr && !command_ended_early_ ? reaped(process_->pid()) : std::nullopt;
   if (command && command->is_death()) return command;
 
   if (process_ != nullptr && (handed_over_ || process_->all_ended())) {

@@ -1,7 +1,5 @@
 #include "runner/script_cases.h"
 
-#include <unistd.h>
-
 #include "report/text.h"
 #include "rules/transcript.h"
 #include "wire/embedded.h"
@@ -64,12 +62,7 @@ std::vector<NamedScript> load_scripts(const std::vector<std::string>& paths) {
 
 std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, LiveClient& client, const Again& again,
                                const std::string& record_directory) {
-  if (!record_directory.empty()) {
-    std::error_code error;
-    std::filesystem::create_directories(record_directory, error);
-    if (!error && access(record_directory.c_str(), W_OK) != 0) error = transport::last_error().error();
-    if (error) throw std::system_error(error, "cannot write in " + record_directory);
-  }
+  if (!record_directory.empty()) report::make_output_directory(record_directory);
   std::vector<Case> cases;
   for (const NamedScript& named : scripts) {
     std::vector<std::string> words = again.before;
