@@ -54,7 +54,7 @@ void Session::advance(Time now) {
   wake_time_ = never;
   if (std::exchange(write_failed_, false)) emit(EventKind::client_hung_up);
   if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now});
-  while (!done_ && !(accepting_ && next_step_ == 0)) {
+  while (!done_ && (!accepting_ || next_step_ != 0)) {
     const bool given_up = client_left_ || (checker_.status().broken && !options_.keep_listening);
     if (given_up && next_step_ < script_.steps.size()) {
       next_step_ = script_.steps.size();
