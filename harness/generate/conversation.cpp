@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <functional>
+
 #include "generate/packets.h"
 
 namespace pipespec::generate {
@@ -43,7 +45,64 @@ class MoveMaker {
     std::unreachable();
   }
 
+  // The kinds that have a longer form; any other gives its usual lines.
+  std::string long_lines(Move::Kind kind) {
+    using enum Move::Kind;
+    switch (kind) {
+      case select: return rare_selection();
+      case timeline: return cycle("enable\n", "disable\n");
+      case split_write:
+      case joined_write: return long_split(kind == joined_write);
+      case wrong_length: return ragged_selection();
+      case wait: return long_pause();
+      case stall: return long_stall();
+      case flood: {
+        const std::string first = command_or_request();
+        if (choices_.one_in(2)) return "join\nrepeat 16000\n" + first + "end\nend\n";
+        return cycle(first, command());
+      }
+      default: return lines(kind);
+    }
+  }
+
  private:
+  std::string long_pause() { return fmt::format("wait {}ms\n", choices_.pick({600, 1200, 2500})); }
+
+  std::string long_split(bool join) {
+    const std::string cut = choices_.one_in(4) ? "cut every 1\n" : fmt::format("cut {}\n", 1 + choices_.up_to(23));
+    if (join) return cut + "join\nstop\nset 10ms first last\nlist\nend\nexpect directory\n";
+    return cut + (choices_.one_in(2) ? "set 10ms first last\n" : unknown("ones:16"));
+  }
+
+  std::string ragged_selection() {
+    const Word type = choices_.pick<Word>({"0x00040000", "0x00050000"});
+    return fmt::format("send {} zeros:{}\n", type, 1 + choices_.up_to(10));
+  }
+
+  std::string rare_selection() {
+    const Word period = choices_.pick<Word>({"10ms", "1", "200ms"});
+    return fmt::format(
+        "set {} {}\nexpect captures\n", period,
+        choices_.pick<Word>({"per-core", "last-core", "oversubscribed", "others", "all all", "last first"}));
+  }
+
+  // Unlike a flood, it lets the client act on each command.
+  std::string cycle(Word first, Word second) {
+    const int count = choices_.pick({3, 10, 40, 300});
+    const Word between = count > 10 ? "barrier\n" : choices_.pick<Word>({"barrier\n", "wait 30ms\n"});
+    return fmt::format("repeat {0}\n{1}{3}{2}{3}end\n", count, first, second, between);
+  }
+
+  // The client is given much to say, so that the socket and its own buffers fill.
+  std::string long_stall() {
+    std::string text(
+        choices_.pick<Word>({"set 1 all\nenable\nstall\n", "stall\nrepeat 500\nlist\nwait 1ms\nend\n", "stall\n"}));
+    choices_.repeat(1, 4, [&] { text += command(); });
+    text += long_pause();
+    if (choices_.one_in(2)) text += command();
+    return text + std::string(choices_.pick<Word>({"resume\nbarrier\n", "resume\nbarrier\n", "hangup\n"}));
+  }
+
   std::string uids() {
     std::string picks;
     const auto add = [&] {
@@ -167,6 +226,11 @@ class MoveMaker {
   Choices& choices_;
 };
 
+Move::Kind kind_from(Choices& choices, Move::Kind first, Move::Kind last) {
+  const auto index = std::to_underlying(first) + choices.up_to(std::to_underlying(last) - std::to_underlying(first));
+  return static_cast<Move::Kind>(index);
+}
+
 }  // namespace
 
 std::vector<Move> conversation(Choices& choices, const ConversationOptions& options) {
@@ -177,14 +241,31 @@ std::vector<Move> conversation(Choices& choices, const ConversationOptions& opti
     std::string lines = MoveMaker(choices).lines(kind);
     if (!options.avoid.contains(kind)) moves.push_back({kind, std::move(lines)});
   };
-  const auto from = [&](Move::Kind first, Move::Kind last) {
-    const auto index = std::to_underlying(first) + choices.up_to(std::to_underlying(last) - std::to_underlying(first));
-    return static_cast<Move::Kind>(index);
-  };
+  const auto from = std::bind_front(kind_from, std::ref(choices));
   if (options.hostile && choices.one_in(8)) add(late_ack);
   choices.repeat(options.average_moves, 40,
                  [&] { add(options.hostile && choices.one_in(3) ? from(flood, noise) : from(request, reconnect)); });
   if (choices.one_in(4)) add(hang_up);
+  return moves;
+}
+
+std::vector<Move> focused_conversation(Choices& choices, bool hostile) {
+  using enum Move::Kind;
+  std::vector<Move::Kind> kinds{select, timeline};  // what most state hangs on
+  kinds.erase(kinds.begin() + static_cast<std::ptrdiff_t>(choices.up_to(1)));
+  for (std::uint64_t more = choices.up_to(3); more != 0; --more)
+    kinds.push_back(hostile && choices.one_in(2) ? kind_from(choices, flood, noise)
+                                                 : kind_from(choices, request, reconnect));
+  std::vector<Move> moves;
+  bool lengthened = false;  // only once, to keep a conversation to seconds
+  choices.repeat(8, 20, [&] {
+    const Move::Kind kind = kinds[choices.up_to(kinds.size() - 1)];
+    MoveMaker maker(choices);
+    const bool lengthen = !lengthened && choices.one_in(kind == select || kind == timeline ? 8 : 2);
+    lengthened = lengthened || lengthen;
+    moves.push_back({kind, lengthen ? maker.long_lines(kind) : maker.lines(kind)});
+  });
+  if (choices.one_in(4)) moves.push_back({hang_up, MoveMaker(choices).lines(hang_up)});
   return moves;
 }
 

@@ -52,6 +52,10 @@ struct ConversationOptions {
 // No move announces a body of more than 64 MiB, and a session refuses to send noise that happens to.
 std::vector<Move> conversation(Choices& choices, const ConversationOptions& options = {});
 
+// Dwells on a few kinds of move, and has long stalls and cycles: for faults that take a state, a count or time to
+// reach.
+std::vector<Move> focused_conversation(Choices& choices, bool hostile);
+
 std::string script_text(std::span<const Move> moves);
 
 }  // namespace pipespec::generate
