@@ -1,0 +1,61 @@
+#include "runner/fuzz.h"
+
+#include <random>
+
+#include "cli/client_flags.h"
+
+namespace pipespec::cli {
+namespace {
+
+struct FuzzFlags {
+  ClientFlags client;
+  runner::FuzzOptions options;
+  double seconds = 60;
+  std::string seed = std::to_string(std::random_device()());
+};
+
+int fuzz_client(FuzzFlags& flags) {
+  runner::FuzzOptions& options = flags.options;
+  if (flags.client.command.empty()) throw std::runtime_error("give a client after --; see fuzz --help");
+  if (std::isnan(flags.seconds)) throw std::runtime_error("--seconds is not a number");
+  const auto seed = rules::parse_number(flags.seed);
+  if (!seed) throw std::runtime_error("--seed takes a whole number from 0 to 2^64 - 1");
+  const runner::LiveOptions live = flags.client.live_options();
+  if (!live.isolate) options.search.jobs = 1;
+  options.search.seed = *seed;
+  options.search.duration = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(flags.seconds));
+  options.search.settings = live.settings;
+  options.command = flags.client.command;
+  options.again = {{own_name(), "certify"}, flags.client.words()};
+
+  runner::Cancellation cancellation;
+  cancellation.on_signals();
+  runner::LiveClient client(live, cancellation);
+  return std::to_underlying(runner::fuzz(std::bind_front(&runner::LiveClient::run, &client), options, cancellation));
+}
+
+const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
+  const auto flags = std::make_shared<FuzzFlags>();
+  runner::FuzzOptions& options = flags->options;
+  app.description("Fuzz a client through its socket");
+  app.footer("Example:\n  pipespec fuzz --seconds 120 -- ./my-app --model small.tflite");
+  app.add_option("--seconds", flags->seconds, "How long to search (default: 60)")
+      ->option_text("N")
+      ->check(CLI::Range(0.1, 1e8));
+  app.add_option("--conversations", options.search.conversations, "Stop sooner, after generating this many")
+      ->option_text("N")
+      ->check(CLI::Range(1, 1'000'000'000));
+  app.add_option("--seed", flags->seed, "Generate the same conversations as an earlier run")->option_text("N");
+  app.add_option("--out", options.out, "Where to add each finding's script (default: pipespec-findings)")
+      ->option_text("DIR");
+  app.add_option("--jobs", options.search.jobs, "How many clients run at a time (default: 16)")
+      ->option_text("N")
+      ->check(CLI::Range(1, 128));
+  flags->client.add_to(app);
+  app.add_option("--known-failures", options.known_failures, "Failures that do not fail the run")->option_text("FILE");
+  app.add_option("--json", options.json, "Write a JSON report")->option_text("FILE");
+  return [flags] { return fuzz_client(*flags); };
+});
+
+}  // namespace
+}  // namespace pipespec::cli
