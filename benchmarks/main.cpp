@@ -1,6 +1,8 @@
 // pipespec-benchmarks: a Google Benchmark executable that takes its subject at run time.
 #include <fmt/format.h>
 
+#include <thread>
+
 #include "subject/reference.h"
 #include "suite.h"
 
@@ -43,6 +45,9 @@ int run_benchmarks(std::vector<std::string> arguments) {
   auto count = static_cast<int>(words.size());
   benchmark::Initialize(&count, words.data(), print_benchmark_help);
   if (benchmark::ReportUnrecognizedArguments(count, words.data())) return 2;
+
+  // glibc's locks are cheaper until a process starts a thread. Every real client has, and so may an earlier benchmark.
+  std::thread([] {}).join();
 
   const subject::Subject subject = given.value_or(subject::Subject(&subject::reference_subject()));
   if (peer) {

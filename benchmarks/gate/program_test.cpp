@@ -28,6 +28,13 @@ TEST(Program, SaysHowARunEnded) {
               ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("No such file")));
 }
 
+TEST(Program, RepeatsARunThatWasCutShort) {
+  const MemoryFile runs;
+  const char* script = R"sh(echo >>"$0"; [ "$(wc -l <"$0")" = 1 ] && time=600 count=1 || time=2 count=400000
+    echo '{"benchmarks": [{"name": "a", "cpu_time": '$time', "iterations": '$count'}]}' >"${2#*=}")sh";
+  EXPECT_EQ(Program({"sh", "-c", script, runs.path()}).time("a", {}), 2);
+}
+
 // Virtual machines seldom count instructions, but every event takes the same path.
 TEST(Program, CountsAPerfEventForEachIteration) {
   perf_event_attr probe{.type = PERF_TYPE_SOFTWARE, .size = sizeof(probe), .exclude_kernel = 1};

@@ -13,6 +13,8 @@ constexpr std::size_t looks[] = {10, 15, 22, 33, 50, 75, 110, 160, 240, 360};
 // Counts of one program differ by less than this.
 constexpr double counting_error = 0.005;
 
+bool does_same_work(const Row& row) { return row.instructions && std::abs(*row.instructions) <= counting_error; }
+
 struct Trial {
   Row* row;
   std::vector<double> base;
@@ -31,12 +33,17 @@ class Gate {
     }
     measure(trials, gate_risk);
 
-    std::vector<Trial> suspects;
+    std::vector<Row*> doubtful;
     for (const Trial& trial : trials) {
       Row& row = *trial.row;
-      if ((row.outcome != Outcome::slower && row.outcome != Outcome::unsure) || is_contended(row.name)) continue;
-      count_instructions(row);
-      if (row.time->estimate > options_.threshold || row.instructions > options_.threshold) suspects.push_back({&row});
+      if ((row.outcome == Outcome::slower || row.outcome == Outcome::unsure) && !is_contended(row.name))
+        doubtful.push_back(&row);
+    }
+    count_instructions(doubtful);
+
+    std::vector<Trial> suspects;
+    for (Row* row : doubtful) {
+      if (row->time->estimate > options_.threshold || row->instructions > options_.threshold) suspects.push_back({row});
     }
     // The first times are dropped: among many benchmarks, some look slow by chance, and would keep that head start.
     measure(suspects, gate_risk / static_cast<double>(trials.size()));
@@ -87,10 +94,16 @@ class Gate {
     if (!time) added.note = "it fails: " + time.error();
   }
 
-  void count_instructions(Row& row) {
-    const auto before = base_.instructions(row.name);
-    const auto after = before ? changed_.instructions(row.name) : std::nullopt;
-    if (after) row.instructions = (*after / *before) - 1;
+  // The worst first, in case time runs out.
+  void count_instructions(std::vector<Row*> rows) {
+    const auto deadline = std::chrono::steady_clock::now() + options_.patience;
+    std::ranges::sort(rows, std::greater(), [](const Row* row) { return row->time->estimate; });
+    for (Row* row : rows) {
+      const auto before = base_.instructions(row->name);
+      const auto after = before ? changed_.instructions(row->name) : std::nullopt;
+      if (after) row->instructions = (*after / *before) - 1;
+      if (std::chrono::steady_clock::now() >= deadline) break;
+    }
   }
 
   // What the times say. More is asked of them where the instructions are known to be the same.
@@ -98,23 +111,24 @@ class Gate {
     const Change& time = *row.time;
     const double threshold = options_.threshold;
     const Outcome plain = outcome_of(time, threshold);
-    if (!row.instructions || std::abs(*row.instructions) > counting_error) return plain;
+    if (!does_same_work(row)) return plain;
     if (time.estimate > threshold + placement_allowance)
       return time.low > threshold + (placement_allowance / 2) ? Outcome::slower : Outcome::unsure;
-    if (time.high >= threshold + unseen_allowance) return Outcome::unsure;
+    if (time.high > threshold + placement_allowance) return Outcome::unsure;
     return time.estimate > threshold ? Outcome::moved : plain;
   }
 
   // Times have the last word where they are clear, and instructions where they are not.
   void settle(Row& row) const {
     if (row.outcome != Outcome::unsure) return;
+    const double allowed = options_.threshold + (does_same_work(row) ? placement_allowance : 0);
     if (!row.instructions) {
-      row.note = "instructions could not be counted; that needs perf events or Valgrind";
+      row.note = "no count of instructions, for want of perf events, Valgrind or time";
     } else if (*row.instructions > options_.threshold) {
       row.outcome = Outcome::slower;
       row.note = "by its instructions";
-    } else if (row.time->estimate <= options_.threshold && row.time->high < options_.threshold + unseen_allowance) {
-      row.outcome = Outcome::same;
+    } else if (row.time->estimate <= allowed && row.time->high < options_.threshold + unseen_allowance) {
+      row.outcome = row.time->estimate > options_.threshold ? Outcome::moved : Outcome::same;
       row.note = "by its instructions";
     }
   }

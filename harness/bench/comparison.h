@@ -12,8 +12,8 @@ namespace pipespec::bench {
 struct GateOptions {
   double threshold = 0.03;
   std::string filter = "*";
-  std::vector<std::string> accepted;            // globs of benchmarks that may be slower
-  std::chrono::duration<double> patience{120};  // for narrowing intervals, and again for the suspects
+  std::vector<std::string> accepted;           // globs of benchmarks that may be slower
+  std::chrono::duration<double> patience{90};  // for each step: timing, counting, and timing the suspects
   bool across_machines = false;
 };
 

@@ -35,12 +35,19 @@ std::vector<std::string> Program::names() {
 
 // The shorter the runs of a pair, the likelier that they meet the same noise.
 std::expected<double, std::string> Program::time(const std::string& name, const Conditions& conditions) {
-  const Arguments flags{is_contended(name) ? "--benchmark_min_time=0.005" : "--benchmark_min_time=0.0005",
-                        "--benchmark_repetitions=3",
+  constexpr int most_tries = 8;
+  const double seconds = is_contended(name) ? 0.005 : 0.0005;
+  const Arguments flags{fmt::format("--benchmark_min_time={:f}", seconds), "--benchmark_repetitions=3",
                         "--benchmark_context=heap_shift=x" + std::string(conditions.heap_shift, 'x')};
-  const auto ran = run(name, flags, {}, conditions.cpu);
-  if (!ran) return std::unexpected(ran.error());
-  return median(ran->result.nanoseconds);
+  for (int tries = 1;; ++tries) {
+    const auto ran = run(name, flags, {}, conditions.cpu);
+    if (!ran) return std::unexpected(ran.error());
+    // If it loses the CPU while it looks for an iteration count, Google Benchmark settles for the one that it has
+    // reached. It then measures little but its own clock.
+    const double time = median(ran->result.nanoseconds);
+    const bool cut_short = time * static_cast<double>(ran->result.iterations) < 1e9 * seconds / 2;
+    if (!cut_short || tries == most_tries || name.contains("/iterations:")) return time;
+  }
 }
 
 std::expected<Program::Run, std::string> Program::run(const std::string& name, const Arguments& flags,

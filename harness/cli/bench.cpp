@@ -41,7 +41,7 @@ Action define_bench_compare(CLI::App& app) {
       ->option_text("GLOB")
       ->allow_extra_args(false);
   app.add_option("--markdown", flags->markdown, "Write the table for a pull request")->option_text("FILE");
-  app.add_option("--seconds", flags->seconds, "How long to narrow the intervals; suspects get as long again")
+  app.add_option("--seconds", flags->seconds, "The time for each of the three steps: timing, counting, timing again")
       ->option_text(fmt::format("N [{:g}]", flags->seconds))
       ->check(CLI::Range(0.0, 86400.0));
   app.add_option("--suite", flags->suite, "What benchmarks subjects [pipespec-benchmarks, beside pipespec]")
