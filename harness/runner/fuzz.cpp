@@ -17,10 +17,9 @@ class ScriptFolder {
  public:
   // Fails now, and not at the first finding.
   explicit ScriptFolder(std::filesystem::path path) : path_(std::move(path)) {
-    std::error_code error;
-    made_ = std::filesystem::create_directories(path_, error);
-    if (!error && access(path_.c_str(), W_OK | X_OK) != 0) error = transport::last_error().error();
-    if (error) throw std::system_error(error, "cannot write in " + path_.native());
+    std::error_code reported_below;
+    made_ = !std::filesystem::exists(path_, reported_below);
+    report::make_output_directory(path_);
   }
   ScriptFolder(const ScriptFolder&) = delete;
   ScriptFolder& operator=(const ScriptFolder&) = delete;
@@ -31,7 +30,7 @@ class ScriptFolder {
   // Takes the first name that is free, or that has this very text already.
   std::string save(std::string name, const std::string& text) {
     std::ranges::replace(name, '/', '-');
-    std::filesystem::create_directories(path_);
+    report::make_output_directory(path_);
     for (std::size_t number = 1;; ++number) {
       std::string path = path_ / (name + (number == 1 ? "" : fmt::format("-{}", number)) + ".pipe");
       if (std::FILE* file = std::fopen(path.c_str(), "wxe")) {
@@ -77,7 +76,7 @@ class FuzzReport {
     if (options.json.empty()) return;
     std::vector<std::string> inputs = options.command;
     inputs.push_back(options.known_failures);
-    report::ReportFiles({.json = options.json}, inputs);  // throws if it is one of those
+    static_cast<void>(report::ReportFiles({.json = options.json}, inputs));  // throws if it is one of those
     json_.emplace(options.json);
   }
 

@@ -238,7 +238,7 @@ TEST(FuzzSearch, KeepsWhatItHasWhenItIsInterrupted) {
     return outcome;
   };
   std::size_t causes = 0;
-  EXPECT_TRUE(search_client(converse, {.jobs = 2}, {[&](auto...) { ++causes; }}, cancellation).interrupted);
+  EXPECT_TRUE(search_client(converse, {.jobs = 2}, {[&](const auto&...) { ++causes; }}, cancellation).interrupted);
   EXPECT_GE(causes, 1);
 }
 

@@ -269,7 +269,8 @@ Trigger::Trigger(std::vector<Act> acts, const rules::Status& client) : acts_(std
 std::optional<std::size_t> Trigger::found_in(std::span<const Act> acts) const {
   auto wanted = acts_.begin();
   for (const Act& act : acts) {
-    if (wanted != acts_.end() && wanted->within(act) && ++wanted == acts_.end()) return act.line;
+    if (wanted == acts_.end() || !wanted->within(act)) continue;
+    if (++wanted == acts_.end()) return act.line;
   }
   return std::nullopt;
 }
