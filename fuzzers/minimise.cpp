@@ -1,0 +1,76 @@
+#include "minimise.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+
+#include "mutator.h"
+
+namespace pipespec::fuzz {
+namespace {
+
+// The mutator, given a byte mutator that only removes, drops packets, records, lines and characters.
+ByteVector smaller_than(const Target& target, Bytes input, std::uint64_t seed) {
+  generate::Choices choices = generate::Choices::from_seed(~seed);
+  const auto erase_some = [&](std::uint8_t* data, std::size_t size, std::size_t) {
+    const std::size_t count = std::min<std::size_t>(size, 1 + choices.up_to(size >> choices.up_to(7)));
+    const std::size_t at = choices.one_in(4) ? size - count : choices.up_to(size - count);
+    std::copy(data + at + count, data + size, data + at);
+    return size - count;
+  };
+  return mutate(target, input, input.size() - 1, seed, erase_some);
+}
+
+// Empty if `work` returns.
+std::string how_it_dies(const std::function<void()>& work) {
+  const int output = memfd_create("output", 0);
+  const pid_t child = output < 0 ? -1 : fork();
+  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
+  if (child == 0) {
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    dup2(output, STDERR_FILENO);
+    alarm(5);
+    [&]() noexcept { work(); }();
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  const std::string text = rules::read_text(fmt::format("/proc/self/fd/{}", output));
+  close(output);
+  std::string cause = status != 0 ? std::to_string(status) : "";
+  for (const std::string_view start : {"FAILURE: ", "SUMMARY: "}) {
+    if (const std::size_t at = text.find(start); at != std::string::npos)
+      cause += text.substr(at, text.find('\n', at) - at);
+  }
+  return cause;
+}
+
+}  // namespace
+
+ByteVector minimise(const Target& target, ByteVector input) {
+  constexpr std::uint64_t patience = 1500;  // attempts without a gain
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(10);
+  const std::string cause = how_it_dies([&] { target.run(input); });
+  // A child tries one candidate after another, and this outlives it to say which was fatal.
+  static void* const shared = mmap(nullptr, 8, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED || cause.empty()) return input;
+  std::atomic<std::uint64_t>& seed = *new (shared) std::atomic<std::uint64_t>(0);
+
+  std::uint64_t last = seed + patience;
+  for (; seed < last && !input.empty() && std::chrono::steady_clock::now() < end; ++seed) {
+    const auto search = [&] {
+      for (; seed < last; ++seed) target.run(smaller_than(target, input, seed));
+    };
+    if (how_it_dies(search) != cause) continue;
+    input = smaller_than(target, input, seed);
+    last = seed + patience;
+  }
+  return input;
+}
+
+}  // namespace pipespec::fuzz

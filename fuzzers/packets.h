@@ -1,0 +1,26 @@
+// The inputs that are packets. They have a recording's format, so `pipespec dump` prints them.
+#pragma once
+
+#include "subject/subject.h"
+
+namespace pipespec::fuzz {
+
+struct Stream {
+  ByteOrder order = ByteOrder::little;
+  std::vector<wire::RawPacket> packets;
+};
+
+// Takes any bytes: a last packet that is cut short has the body that is there.
+Stream split(Bytes input);
+ByteVector join(const Stream& stream);
+
+// Decodes a packet that was split off.
+wire::Decoded<wire::Packet> decode(wire::PacketDecoder& decoder, const wire::RawPacket& packet, ByteOrder order);
+
+// Whether the packet can be read, and by itself breaks no rule of either level.
+bool is_legal(const subject::Input& input);
+
+// Shared strings let a small directory stand for a huge one. Working on that would only slow a fuzzer down.
+inline bool is_modest(const wire::Packet& value) { return wire::encoded_size(value) <= 64 << 10; }
+
+}  // namespace pipespec::fuzz

@@ -1,0 +1,75 @@
+#include "seeds.h"
+
+#include <map>
+
+#include "oracles.h"
+#include "rules/transcript.h"
+
+namespace pipespec::fuzz {
+namespace {
+
+using Seeds = std::vector<ByteVector>;
+
+// Real streams repeat themselves, so a few packets of each type stand for the rest.
+void add_packets(Seeds& seeds, const Target& target, Bytes recording) {
+  const Stream stream = split(recording);
+  std::map<wire::PacketType, int> taken;
+  for (const wire::RawPacket& packet : stream.packets) {
+    const bool wanted = std::ranges::count(target.types, packet.type) != 0 || find_kind(packet.type) == nullptr;
+    if (!wanted || ++taken[packet.type] > 3) continue;
+    const ByteVector bytes = wire::to_bytes(packet, stream.order);
+    const bool goes_on = target.whole_stream && taken.size() + taken[packet.type] > 2 &&
+                         seeds.back().size() + bytes.size() <= target.max_size;
+    append(goes_on ? seeds.back() : seeds.emplace_back(), bytes);
+  }
+}
+
+void add_transcript(Seeds& seeds, const Target& target, std::string_view text) {
+  ByteVector client;
+  ByteVector host;
+  std::string start;
+  std::string end;
+  bool full = false;
+  rules::TranscriptReader reader([&](const rules::TranscriptHeader& header) { start = transcript_text(header); },
+                                 [&](const rules::Event& event) {
+                                   append(event.kind == rules::EventKind::host_bytes ? host : client, event.bytes);
+                                   end = transcript_text(event);
+                                   full |= start.size() + end.size() + 64 > target.max_size ||
+                                           event.kind == rules::EventKind::finished;
+                                   if (!full) start += end;
+                                 });
+  if (const auto read = reader.feed(text); !read) throw std::runtime_error(read.error().in("a transcript"));
+  start += end;
+  if (target.format == Format::transcript) seeds.emplace_back(start.begin(), start.end());
+  if (target.format != Format::packets) return;
+  add_packets(seeds, target, client);
+  add_packets(seeds, target, host);
+}
+
+// As it is, and under the name of each planted fault that it catches.
+void add_script(Seeds& seeds, std::string_view path, std::string_view text) {
+  seeds.emplace_back(text.begin(), text.end());
+  for (const mutants::Mutant& fault : planted_faults()) {
+    if (!path.ends_with(std::string(fault.caught_by) + ".pipe")) continue;
+    append(seeds.emplace_back(), as_bytes("# " + std::string(fault.name) + '\n' + std::string(text)));
+  }
+}
+
+}  // namespace
+
+std::vector<ByteVector> seeds_from(const Target& target, std::string_view name, std::string_view content) {
+  Seeds seeds;
+  if (content.starts_with(rules::transcript_signature)) {
+    add_transcript(seeds, target, content);
+  } else if (name.ends_with(".pipe")) {
+    if (target.format == Format::script) add_script(seeds, name, content);
+  } else if (name.ends_with(".txt")) {
+    if (target.format == Format::known_failures) seeds.emplace_back(content.begin(), content.end());
+  } else if (target.format == Format::packets) {
+    add_packets(seeds, target, as_bytes(content));
+  }
+  for (ByteVector& seed : seeds) seed.resize(std::min(seed.size(), target.max_size));
+  return seeds;
+}
+
+}  // namespace pipespec::fuzz

@@ -1,0 +1,46 @@
+// The checker on a client's whole stream: cuts change nothing, each finding shows the bytes that it speaks of, and a
+// stream with a packet that cannot be decoded never passes.
+#include "oracles.h"
+#include "rules/limit.h"
+#include "subject/own_properties.h"
+
+namespace pipespec::fuzz {
+namespace {
+
+void check_finding(const rules::Finding& finding, Bytes stream) {
+  require(wire::is_seven_bit(finding.message) && !finding.message.empty() &&
+              std::ranges::none_of(finding.message, [](char c) { return c < ' '; }),
+          "message-is-printable", finding.message);
+  if (!finding.place) return;
+  const rules::Place& place = *finding.place;
+  require(place.byte <= stream.size() && place.excerpt_at <= stream.size() &&
+              as_text(stream.subspan(place.excerpt_at)).starts_with(as_text(place.excerpt)),
+          "place-is-in-stream", finding.message);
+}
+
+void fuzz_checker(Bytes input) try {
+  bool all_decode = true;
+  wire::PacketDecoder decoder;
+  rules::Checker checker({.source = rules::Source::recording, .max_guids = 64},
+                         [&](wire::Sender, const wire::Frame& frame) {
+                           // A message with an argument type that we do not know may still be sound.
+                           const auto value = decoder.decode(frame);
+                           all_decode &= value || value.error().problem == wire::Problem::unknown_argument;
+                         });
+  checker.on({.kind = rules::EventKind::client_bytes, .bytes = input});
+  checker.on({rules::EventKind::finished});
+  for (const rules::Finding& finding : checker.findings()) check_finding(finding, input);
+  require(all_decode || rules::any_must(checker.findings()), "unreadable-never-passes");
+  require(rules::check_recording(input) == checker.findings(), "same-again");
+  require(!describe(checker.status().layouts).empty(), "layout-is-named");
+
+  generate::Choices choices = choices_beside(input);
+  require_no(subject::cuts_agree(input, choices), "cuts-agree");
+} catch (const rules::LimitExceeded&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+}
+
+const Registration checker_target({"checker", Format::packets, fuzz_checker, types_from(wire::Sender::client), true,
+                                   4096});
+
+}  // namespace
+}  // namespace pipespec::fuzz

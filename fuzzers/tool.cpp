@@ -1,0 +1,83 @@
+// pipespec-fuzz-tool: all that is done with the targets without a fuzzing engine, so any compiler can build it.
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+#include <set>
+#include <utility>
+
+#include "seeds.h"
+
+namespace {
+
+using namespace pipespec;
+namespace fs = std::filesystem;
+
+constexpr std::string_view usage = R"(usage: pipespec-fuzz-tool COMMAND
+  targets                 each target's name, its longest input and its dictionary
+  replay DIR...           runs each target on the files in DIR/TARGET
+  seeds DIR FILE...       makes inputs in DIR/TARGET from recordings, transcripts, scripts and known failures
+  known FILE RULE CASE    exits 0 if FILE lists the failure, and 1 if not)";
+
+int list_targets() {
+  constexpr std::string_view dictionaries[] = {"packets", "", "script", "known-failures", "transcript"};
+  for (const fuzz::Target& target : fuzz::targets())
+    fmt::print("{} {} {}\n", target.name, target.max_size, dictionaries[std::to_underlying(target.format)]);
+  return 0;
+}
+
+// Each name is printed first, so the last one is that of the input that failed.
+int replay(std::span<const std::string> corpora) {
+  for (const std::string& corpus : corpora) {
+    for (const fs::path& folder : std::set<fs::path>(fs::directory_iterator(corpus), {})) {
+      const fuzz::Target& target = fuzz::target_named(folder.filename().string());
+      fuzz::options().target = &target;
+      if (target.start != nullptr) target.start();
+      for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+        fmt::print(stderr, "{}\n", file.string());
+        const std::string content = rules::read_text(file);
+        target.run(ByteVector(content.begin(), content.end()));
+      }
+    }
+  }
+  return 0;
+}
+
+int make_seeds(const fs::path& corpus, std::span<const std::string> files) {
+  for (const std::string& file : files) {
+    const std::string content = rules::read_text(file);
+    for (const fuzz::Target& target : fuzz::targets()) {
+      fs::create_directories(corpus / target.name);
+      for (const ByteVector& seed : fuzz::seeds_from(target, file, content)) {
+        const fs::path path = corpus / target.name / fmt::format("{:x}", std::hash<std::string_view>()(as_text(seed)));
+        if (!(std::ofstream(path, std::ios::binary) << as_text(seed) << std::flush))
+          throw std::runtime_error("cannot write " + path.string());
+      }
+    }
+  }
+  return 0;
+}
+
+int is_known(const std::string& file, const std::string& rule_id, const std::string& case_id) {
+  const report::KnownFailures known = report::load_known_failures(file);
+  const rules::Rule* rule = rules::find_rule(rule_id);
+  return rule != nullptr && known.covers(*rule, case_id) ? 0 : 1;
+}
+
+int run_command(std::string_view command, std::span<const std::string> words) {
+  if (command == "targets" && words.empty()) return list_targets();
+  if (command == "replay" && !words.empty()) return replay(words);
+  if (command == "seeds" && words.size() >= 2) return make_seeds(words[0], words.subspan(1));
+  if (command == "known" && words.size() == 3) return is_known(words[0], words[1], words[2]);
+  throw std::runtime_error(std::string(usage));
+}
+
+}  // namespace
+
+int main(int count, char** arguments) try {
+  return run_command(count > 1 ? arguments[1] : "",
+                     std::vector<std::string>(arguments + std::min(count, 2), arguments + count));
+} catch (const std::runtime_error& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 2;
+}
