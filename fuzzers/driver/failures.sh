@@ -44,7 +44,8 @@ minimise() {
 # The oracle's message, or the top of the sanitizer's.
 excerpt_of() {
   awk '/^FAILURE: / { shown = 1; next } /^(==[0-9]*==|AddressSanitizer:)/ && shown { exit } shown && NF' "$1" | head -n 6 | grep . ||
-    grep -E -m 6 'ERROR: |runtime error: |Assertion|what\(\)|^ +#[0-9] .* [^ ]+:[0-9]+' "$1" || true
+    grep -E 'ERROR: |runtime error: |Assertion|what\(\)|^ +#[0-9]+ .* /[^ ]+:[0-9]+' "$1" | grep -v /include/c++/ |
+    head -n 4 || true
 }
 
 # triage TARGET INPUT LOG FLAG...
