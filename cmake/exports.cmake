@@ -33,7 +33,7 @@ target_include_directories(pipespec_subject_header INTERFACE $<BUILD_INTERFACE:$
 pipespec_export(pipespec_subject_header subject_header)
 
 # Shared, so that a fuzzer meets it only through C functions, whatever compiler and C++ library each was built with.
-if(TARGET pipespec_fuzz_engine)
+if(NOT PIPESPEC_STATIC)
   set_target_properties(pipespec_fuzz_engine PROPERTIES CXX_VISIBILITY_PRESET default)
   add_library(pipespec-fuzz SHARED)
   target_link_libraries(pipespec-fuzz PRIVATE pipespec_fuzz_engine pipespec_fuzz_subject)

@@ -15,8 +15,8 @@ target_include_directories(pipespec_subject_header INTERFACE $<INSTALL_INTERFACE
 install(FILES harness/subject/pipespec_subject.h TYPE INCLUDE)
 
 if(TARGET pipespec-fuzz)
-  install(FILES fuzzers/dictionaries/packets.dict DESTINATION ${data_dir}/fuzzers/dictionaries OPTIONAL)
-  install(DIRECTORY corpus/seeds/subject-packets corpus/seeds/subject-properties DESTINATION ${data_dir}/corpus/seeds OPTIONAL)
+  install(FILES fuzzers/dictionaries/packets.dict DESTINATION ${data_dir}/fuzzers/dictionaries)
+  install(DIRECTORY corpus/seeds/subject-packets corpus/seeds/subject-properties DESTINATION ${data_dir}/corpus/seeds)
 endif()
 install(FILES LICENSE TYPE DOC)
 install(DIRECTORY docs example TYPE DOC PATTERN build EXCLUDE)

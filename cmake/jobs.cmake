@@ -76,11 +76,8 @@ function(pipespec_add_fuzzer name)
     set(work "${CMAKE_CURRENT_BINARY_DIR}/${name}-${kind}")
     file(MAKE_DIRECTORY "${work}/corpus" "${work}/failures")
     # Earlier failures are inputs too, so that a run passes only once they are mended.
-    set(inputs "${work}/corpus" "${work}/failures")
-    if(EXISTS "${data}/corpus/seeds/subject-${kind}")
-      list(APPEND inputs "${data}/corpus/seeds/subject-${kind}")
-    endif()
-    if(kind STREQUAL "packets" AND EXISTS "${data}/fuzzers/dictionaries/packets.dict")
+    set(inputs "${work}/corpus" "${work}/failures" "${data}/corpus/seeds/subject-${kind}")
+    if(kind STREQUAL "packets")
       list(APPEND inputs "-dict=${data}/fuzzers/dictionaries/packets.dict")
     endif()
     add_test(NAME ${name}-${kind} COMMAND ${name} --target=subject-${kind} ${known_failures} ${inputs}
