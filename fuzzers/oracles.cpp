@@ -61,12 +61,15 @@ std::optional<std::string> as_saved_on_windows(std::string_view text) {
   return saved;
 }
 
+bool has_control_characters(std::string_view text) {
+  return std::ranges::any_of(as_bytes(text), [](std::uint8_t byte) { return byte < ' ' || byte == 0x7f; });
+}
+
 void require_located(const rules::TextError& error, std::string_view text) {
   const std::size_t lines = 1 + std::ranges::count(text, '\n') + std::ranges::count(text, '\r');
   const std::string message = error.in("input");
   require(error.line <= lines && !error.message.empty(), "error-names-a-line", message);
-  require(std::ranges::none_of(as_bytes(message), [](std::uint8_t byte) { return byte < ' '; }), "error-is-printable",
-          message);
+  require(!has_control_characters(message), "error-is-printable", message);
 }
 
 void require_no_findings(std::span<const rules::Finding> findings) {

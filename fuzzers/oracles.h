@@ -21,6 +21,7 @@ void require_canonical(const subject::Input& packet, const wire::Packet* value, 
 
 // With a byte order mark, tabs, CRLF and no last newline. Empty if the text has a mark or a CR already.
 std::optional<std::string> as_saved_on_windows(std::string_view text);
+bool has_control_characters(std::string_view text);
 void require_located(const rules::TextError& error, std::string_view text);
 
 // Lost packets are excused after a stall.

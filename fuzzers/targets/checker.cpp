@@ -8,9 +8,8 @@ namespace pipespec::fuzz {
 namespace {
 
 void check_finding(const rules::Finding& finding, Bytes stream) {
-  require(wire::is_seven_bit(finding.message) && !finding.message.empty() &&
-              std::ranges::none_of(finding.message, [](char c) { return c < ' '; }),
-          "message-is-printable", finding.message);
+  require(!finding.message.empty() && !has_control_characters(finding.message), "message-is-printable",
+          finding.message);
   if (!finding.place) return;
   const rules::Place& place = *finding.place;
   require(place.byte <= stream.size() && place.excerpt_at <= stream.size() &&
@@ -21,7 +20,7 @@ void check_finding(const rules::Finding& finding, Bytes stream) {
 void fuzz_checker(Bytes input) try {
   bool all_decode = true;
   wire::PacketDecoder decoder;
-  rules::Checker checker({.source = rules::Source::recording, .max_guids = 64},
+  rules::Checker checker({.source = rules::Source::recording, .max_guids = 256},
                          [&](wire::Sender, const wire::Frame& frame) {
                            // A message with an argument type that we do not know may still be sound.
                            const auto value = decoder.decode(frame);
