@@ -30,4 +30,12 @@ endif()
 include(cmake/exports.cmake)
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
+
+  # What ci/certify builds, so that a first run does not wait for the fuzzers and benchmarks.
+  add_custom_target(certify-tools)
+  foreach(tool pipespec pipespec-client pipespec-armnn-client pipespec-subject-reference pipespec-subject-armnn)
+    if(TARGET ${tool})
+      add_dependencies(certify-tools ${tool})
+    endif()
+  endforeach()
 endif()

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <utility>
+
 #include "rules/findings.h"
 #include "rules/text_lines.h"
 
