@@ -5,6 +5,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Without this, a change to unrelated code moves a loop across a cache line, and its benchmark by up to a third.
+add_compile_options(-falign-functions=64 -falign-loops=64)
+
 if(PROJECT_IS_TOP_LEVEL)
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wno-missing-field-initializers)
   # Clang 19 warns about the inside of libstdc++ 12's std::stable_sort. GCC still reports our own deprecated calls.

@@ -8,15 +8,6 @@ add_library(pipespec_fuzz_subject OBJECT EXCLUDE_FROM_ALL
 target_include_directories(pipespec_fuzz_subject PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_fuzz_subject PUBLIC pipespec_subject pipespec_report)
 
-# conformance/faults makes this library only for the tests.
-if(NOT TARGET pipespec_mutants)
-  set(faults ${PROJECT_SOURCE_DIR}/conformance/faults)
-  add_library(pipespec_mutants STATIC EXCLUDE_FROM_ALL
-    ${faults}/tampered_peer.cpp ${faults}/form_faults.cpp ${faults}/conversation_faults.cpp)
-  target_include_directories(pipespec_mutants PUBLIC ${faults})
-  target_link_libraries(pipespec_mutants PUBLIC pipespec_client pipespec_generate)
-endif()
-
 file(GLOB own_targets CONFIGURE_DEPENDS targets/*.cpp)
 list(FILTER own_targets EXCLUDE REGEX "/subject\\.cpp$")
 add_library(pipespec_fuzz_own OBJECT EXCLUDE_FROM_ALL oracles.cpp ${own_targets})

@@ -1,10 +1,12 @@
-if(NOT PIPESPEC_TESTS)
-  return()
-endif()
-add_library(pipespec_mutants STATIC tampered_peer.cpp form_faults.cpp conversation_faults.cpp legal_variants.cpp)
+# The fuzzers use this library too.
+add_library(pipespec_mutants STATIC EXCLUDE_FROM_ALL
+  tampered_peer.cpp form_faults.cpp conversation_faults.cpp legal_variants.cpp)
 target_include_directories(pipespec_mutants PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_mutants PUBLIC pipespec_client pipespec_generate)
 
+if(NOT PIPESPEC_TESTS)
+  return()
+endif()
 add_executable(pipespec-mutant-client mutant_client.cpp)
 target_link_libraries(pipespec-mutant-client PRIVATE pipespec_mutants)
 
