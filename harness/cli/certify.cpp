@@ -45,6 +45,7 @@ int certify_client(CertifyFlags& flags, const runner::Cancellation& cancellation
                transport::default_socket_name);
   auto cases = runner::script_cases(scripts, client, {{own_name(), "certify"}, flags.client.words()}, flags.record);
   const report::Run run{.tested = flags.listen ? "the clients that connected" : report::shell_command(command),
+                        .is_suite = flags.scripts.empty(),
                         .timeout_scale = live.settings.timeout_scale};
   return std::to_underlying(runner::certify(std::move(cases), flags.options, run, cancellation));
 }

@@ -118,7 +118,6 @@ report::ExitStatus certify(std::vector<Case> cases, const CertifyOptions& option
                            const Cancellation& cancellation) {
   const Time start = transport::now();
   run.known = report::load_known_failures(options.known_failures);
-  run.is_suite = std::ranges::none_of(cases, [](const Case& one) { return one.id.starts_with("script/"); });
   cases = pick_cases(std::move(cases), options, run);
   std::vector<std::string> inputs = options.inputs;
   inputs.push_back(options.known_failures);

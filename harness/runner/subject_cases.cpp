@@ -91,7 +91,8 @@ report::ExitStatus certify_subject(const SubjectOptions& subject, CertifyOptions
   // Unlike a client's cases, these keep a core busy.
   options.jobs = std::min<std::size_t>(options.jobs, std::max(std::thread::hardware_concurrency(), 1U));
   options.inputs.push_back(subject.library);
-  const report::Run run{.tested = subject.library, .is_subject = true, .timeout_scale = subject.timeout_scale};
+  const report::Run run{
+      .tested = subject.library, .is_subject = true, .is_suite = true, .timeout_scale = subject.timeout_scale};
   const report::ExitStatus status = certify(std::move(cases), options, run, cancellation);
   if (!judged) throw std::runtime_error("every case was skipped, so there is no verdict");
   return status;
