@@ -2,19 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <sstream>
-#include <system_error>
+#include "rules/text_lines.h"
 
 namespace pipespec::bench {
 
-std::string read_whole(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
-}
+std::string read_whole(const std::string& path) { return rules::read_text(path, std::string::npos); }
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;

@@ -41,11 +41,11 @@ std::expected<std::vector<TextLine>, TextError> lines_of(std::string_view text) 
   return lines;
 }
 
-std::string read_text(const std::string& path) {
+std::string read_text(const std::string& path, std::size_t limit) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
   std::string text;
   char block[1 << 16];
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0 && text.size() <= max_text_file_size) {
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0 && text.size() <= limit) {
     text.append(block, std::fread(block, 1, sizeof block, file.get()));
   }
   if (!file || std::ferror(file.get()) != 0)

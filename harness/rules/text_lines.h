@@ -33,8 +33,8 @@ inline constexpr std::size_t max_text_file_size = 16 << 20;
 // The lines that have words, whatever the line ends. Refuses UTF-16, other binary data, and a file past the limit.
 std::expected<std::vector<TextLine>, TextError> lines_of(std::string_view text);
 
-// Stops reading once the file is larger than lines_of() accepts. Throws std::system_error, naming the path.
-std::string read_text(const std::string& path);
+// Stops reading once the file is larger than `limit`. Throws std::system_error, naming the path.
+std::string read_text(const std::string& path, std::size_t limit = max_text_file_size);
 
 // Decimal, or hexadecimal after 0x.
 std::optional<std::uint64_t> parse_number(std::string_view word);
