@@ -1,3 +1,5 @@
+#include "report/json_report.h"
+
 #include <nlohmann/json.hpp>
 
 #include "report/documents.h"
@@ -35,7 +37,7 @@ double seconds_in(Duration duration) { return static_cast<double>(duration / std
 
 }  // namespace
 
-std::string json_report(const Run& run) {
+Json json_of(const Run& run) {
   Json json{{"format", 1},
             {"pipespec", pipespec_version()},
             {"tested", printable(run.tested)},
@@ -64,7 +66,10 @@ std::string json_report(const Run& run) {
     json["stale_known_failures"].push_back(
         {{"rule", entry.rule->id}, {"cases", printable(entry.cases)}, {"line", entry.line}});
   }
-  return json.dump(2) + '\n';
+  return json;
 }
+
+std::string json_text(const Json& json) { return json.dump(2) + '\n'; }
+std::string json_report(const Run& run) { return json_text(json_of(run)); }
 
 }  // namespace pipespec::report

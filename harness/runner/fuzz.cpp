@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/documents.h"
+#include "report/json_report.h"
 #include "report/terminal.h"
 #include "report/text.h"
 #include "rules/findings.h"
@@ -192,7 +192,7 @@ class FuzzReport {
 
  private:
   void write_json(const SearchTally& tally) {
-    auto json = nlohmann::ordered_json::parse(report::json_report(run_));
+    auto json = report::json_of(run_);
     // A search is no certificate.
     json.erase("profiles");
     json.erase("stale_known_failures");
@@ -201,7 +201,7 @@ class FuzzReport {
     json["conversations"] = {{"judged", tally.judged}, {"unjudged", tally.unjudged}, {"shrinking", tally.shrinking}};
     json["unexamined_failures"] = tally.unexamined;
     for (std::size_t index = 0; index < details_.size(); ++index) json["findings"][index].update(details_[index]);
-    json_->write(json.dump(2) + '\n');
+    json_->write(report::json_text(json));
     json_->commit();
   }
 
