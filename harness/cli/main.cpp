@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <ranges>
 #include <system_error>
 
 #include "cli/command.h"
@@ -26,6 +27,10 @@ int run_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && error.get_exit_code() != 0) {
+      const auto names = std::views::keys(pipespec::cli::Command::all());
+      throw std::runtime_error(fmt::format("the first word must be a command: {}; see --help", fmt::join(names, ", ")));
+    }
     return app.exit(error) == 0 ? 0 : no_verdict_status;
   }
   return actions.at(app.get_subcommands().front())();
