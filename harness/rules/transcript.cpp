@@ -1,6 +1,6 @@
 #include "rules/transcript.h"
 
-#include <cmath>
+#include <sstream>
 
 #include "rules/findings.h"
 #include "rules/status.h"
@@ -99,8 +99,10 @@ std::expected<void, std::string> TranscriptReader::read_header(std::span<const s
                                        quote(words[1]), transcript_version));
   }
   TranscriptHeader header{.timeout_scale = 0, .case_id = std::string(words.size() > 3 ? words[3] : "")};
-  if (words.size() > 2) std::from_chars(words[2].begin(), words[2].end(), header.timeout_scale);
-  if (std::isnan(header.timeout_scale) || header.timeout_scale < min_timeout_scale ||
+  // OSS-Fuzz builds with libc++, whose from_chars() takes no double before version 20.
+  std::istringstream scale(std::string(words.size() > 2 ? words[2] : ""));
+  scale.imbue(std::locale::classic());
+  if (!(scale >> header.timeout_scale) || header.timeout_scale < min_timeout_scale ||
       header.timeout_scale > max_timeout_scale) {
     return std::unexpected("the timeout scale is missing or out of range");
   }
