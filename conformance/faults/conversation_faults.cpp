@@ -27,6 +27,7 @@ Filter when(bool (*condition)(Tamper&), Filter filter) {
 void abort_program(Tamper& t) { t.die(); }
 void hang_up(Tamper& t) { t.out->hung_up = true; }
 void stop_captures(Tamper& t) { t.command(PeriodicSelection{}); }
+void stop_timeline(Tamper& t) { t.command(deactivate_timeline); }
 bool is_unknown(Tamper& t) { return find_kind(t.type) == nullptr; }
 bool is_second(Tamper& t) { return t.received[t.type] == 2; }
 
@@ -191,6 +192,9 @@ std::vector<Mutant> timeline_faults() {
     of_packets("labels-change-on-restart", "timeline.guids-unique", "timeline/reactivation", when(restarted, edit_messages<wire::Label>([](wire::Label& l, Tamper&) { l.text += '2'; }))),
     of_packets("restart-without-directory", "timeline.activation-starts", "timeline/reactivation", when(restarted, on(timeline_directory, drop))),
     of_packets("restart-without-messages", "timeline.activation-starts", "timeline/reactivation-beside-jobs", when(restarted, on(timeline_messages, drop))),
+    of_commands("activation-toggles", "timeline.keeps-running", "timeline/keeps-running", on(activate_timeline, when(is_second, stop_timeline))),
+    of_commands("second-ack-stops-timeline", "timeline.keeps-running", "timeline/keeps-running", on(ack, when(is_second, stop_timeline))),
+    of_commands("stop-ends-timeline-too", "timeline.keeps-running", "timeline/keeps-running", when([](Tamper& t) { return t.body_size() == 0; }, on(periodic_selection, stop_timeline))),
     of_commands("deactivation-ignored", "timeline.deactivation-stops", "timeline/deactivation", on(deactivate_timeline, drop)),
     of_commands("activations-counted", "timeline.deactivation-stops", "timeline/second-activation", when([](Tamper& t) { return t.received[activate_timeline] > t.received[deactivate_timeline] + 1; }, on(deactivate_timeline, drop))),
     of_commands("count-goes-below-zero", "timeline.activation-starts", "timeline/deactivation-first", when([](Tamper& t) { return t.received[activate_timeline] <= t.received[deactivate_timeline]; }, on(activate_timeline, drop))),

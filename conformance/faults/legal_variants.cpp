@@ -62,8 +62,9 @@ Mutant acts_late() {
               },
           .on_command =
               [](Tamper& t) {
+                if (t.received[ack] == 0) return;
                 const bool late = (t.type == periodic_selection && t.body_size() == 0) || t.type == deactivate_timeline;
-                if (t.type == periodic_selection && t.received[ack] != 0) t.kept.push_back(late ? 1 : 0);
+                if (t.type == periodic_selection) t.kept.push_back(late ? 1 : 0);
                 if (t.type == periodic_selection && late) append(t.out->bytes, t.packet);
                 if (!late && (t.type == periodic_selection || t.type == activate_timeline)) {
                   for (const auto& [time, command] : std::exchange(t.delayed_commands, {}))
@@ -150,12 +151,14 @@ std::vector<Mutant> legal_variants() {
     {.name = "max-length-left-zero", .on_packet = edit<wire::Metadata>([](auto& m, Tamper&) { m.max_data_length = 0; })},
     {.name = "timeline-from-ack", .settings = [](Settings& s) { s.timeline = client::TimelineMode::from_ack; }},
     {.name = "no-timeline", .settings = [](Settings& s) { s.timeline = client::TimelineMode::unsupported; }},
+    {.name = "one-burst-of-events", .on_packet = on(timeline_messages, [](Tamper& t) { if (t.sent[t.type] > 40 && t.received[deactivate_timeline] == 0) drop(t); })},
     {.name = "silent-timeline", .on_packet = on(timeline_messages, drop)},
     {.name = "no-per-job", .on_packet = edit<wire::Metadata>([](auto& m, Tamper&) { unlist(m, {job_selection, pre_job_capture, post_job_capture}); }), .on_command = on(job_selection, drop)},
     {.name = "timeline-directory-on-request", .on_packet = on(directory, [](Tamper& t) { append(t.packet, t.bytes_of(standard_timeline_directory(wire::ThreadIdSize::eight))); })},
     {.name = "other-message-ids", .on_packet = other_message_ids},
     {.name = "hangs-up-on-nonsense", .on_command = hang_up_on_nonsense},
-    {.name = "drops-when-host-stalls", .on_packet = [](Tamper& t) { if (t.out->bytes.size() > 8192) drop(t); }},
+    {.name = "drops-when-host-stalls", .on_packet = [](Tamper& t) { if (t.unread > 8192) drop(t); }},
+    {.name = "drops-when-socket-is-full", .on_packet = [](Tamper& t) { if (t.out->bytes.size() > 100'000) drop(t); }},
   };
 }
 // clang-format on

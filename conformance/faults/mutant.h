@@ -28,6 +28,7 @@ struct Tamper {
   Time connected_at{};
 
   host::PeerOutput* out = nullptr;
+  std::size_t unread = 0;                   // of what it had sent before now
   ByteVector to_machine;                    // commands that the filter makes up
   std::multimap<Time, ByteVector> delayed;  // output that is not due yet
   std::multimap<Time, ByteVector> delayed_commands;
@@ -67,6 +68,8 @@ struct Mutant {
   Filter after_read{};
   Filter on_connect{};
   Filter on_disconnect{};
+
+  bool is_legal() const { return !name.empty() && rule.empty(); }
 };
 
 // A filter for the packets of one type.
@@ -113,6 +116,12 @@ inline std::vector<Mutant> planted_faults() {
   std::vector<Mutant> faults = form_faults();
   std::ranges::move(conversation_faults(), std::back_inserter(faults));
   return faults;
+}
+
+inline std::vector<Mutant> all_mutants() {
+  std::vector<Mutant> all = planted_faults();
+  std::ranges::move(legal_variants(), std::back_inserter(all));
+  return all;
 }
 
 std::unique_ptr<host::Peer> make_peer(const Mutant& mutant);

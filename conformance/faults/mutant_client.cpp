@@ -41,8 +41,7 @@ void converse(host::Peer& peer, const transport::FileDescriptor& socket) {
 
 int main(int argc, char** argv) {
   using namespace pipespec;
-  std::vector<mutants::Mutant> all = mutants::planted_faults();
-  std::ranges::move(mutants::legal_variants(), std::back_inserter(all));
+  const std::vector<mutants::Mutant> all = mutants::all_mutants();
   const auto mutant = std::ranges::find(all, argc == 2 ? argv[1] : "", &mutants::Mutant::name);
   if (mutant == all.end()) {
     for (const mutants::Mutant& one : all) std::puts(std::string(one.name).c_str());

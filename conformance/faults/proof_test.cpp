@@ -99,6 +99,30 @@ TEST(Proof, AProgramThatRunsNoJobsIsNeitherBlamedNorPassed) {
   EXPECT_EQ(run_in_memory(script_of("capture/jobs"), *make_peer(idle)).verdict, Verdict::inconclusive);
 }
 
+TEST(Proof, ATimelineThatStopsWithNoSignOfWorkIsNeitherBlamedNorPassed) {
+  using enum wire::PacketType;
+  const Mutant stops{
+      .name = "stops",
+      .on_packet = edit<wire::Metadata>([](auto& metadata, Tamper&) { unlist(metadata, {job_selection}); }),
+      .on_command = [](Tamper& t) {
+        if (t.type == job_selection) drop(t);
+        if (t.type == ack && t.received[ack] > 1) t.command(deactivate_timeline);
+      }};
+  EXPECT_EQ(run_in_memory(script_of("timeline/keeps-running"), *make_peer(stops)).verdict, Verdict::inconclusive);
+}
+
+TEST(Proof, AFloodExcusesLossOnlyWhereTheSocketMayHaveBeenFull) {
+  const host::Script flood = host::parse_script("join\nrepeat 500\nlist\nend\nend").value();
+  const auto keeping = [&](int answers) {
+    const Mutant drops{.name = "drops", .on_packet = [answers](Tamper& t) {
+                         if (t.sent[t.type] > answers) drop(t);
+                       }};
+    return run_in_memory(flood, *make_peer(drops)).verdict;
+  };
+  EXPECT_EQ(keeping(20), Verdict::fail);
+  EXPECT_EQ(keeping(100), Verdict::pass);
+}
+
 TEST(Proof, AClientThatRefusesEverySelectionAsTooLongIsNotPassed) {
   const Mutant refuses{.name = "refuses",
                        .on_packet = edit<wire::Metadata>([](auto& metadata, Tamper&) { metadata.max_data_length = 0; }),

@@ -21,6 +21,8 @@ class TamperedPeer final : public host::Peer {
   void on_connect(Time now, host::PeerOutput& out) override {
     enter(now, out);
     tamper_.sent = tamper_.received = {};
+    tamper_.last_sent = {};
+    tamper_.unread = 0;
     tamper_.connected_at = now;
     ++tamper_.connections;
     commands_.emplace(tamper_.order);
@@ -33,7 +35,8 @@ class TamperedPeer final : public host::Peer {
   void on_bytes(Time now, Bytes bytes, host::PeerOutput& out) override {
     enter(now, out);
     commands_->feed(bytes);
-    for (tamper_.position_in_read = 0; commands_->next() == wire::Framer::Status::done; ++tamper_.position_in_read) {
+    for (tamper_.position_in_read = 0; !out.hung_up && commands_->next() == wire::Framer::Status::done;
+         ++tamper_.position_in_read) {
       take(commands_->frame(), tamper_.received, mutant_.on_command);
       tamper_.to_machine.insert(tamper_.to_machine.begin(), tamper_.packet.begin(), tamper_.packet.end());
       forward();
@@ -65,7 +68,7 @@ class TamperedPeer final : public host::Peer {
 
  private:
   void enter(Time now, host::PeerOutput& out) {
-    tamper_.now = now;
+    if (std::exchange(tamper_.now, now) != now) tamper_.unread = out.bytes.size();
     tamper_.out = &out;
   }
 
@@ -91,7 +94,7 @@ class TamperedPeer final : public host::Peer {
     const host::PeerOutput sent = std::exchange(inner_out_, {});
     wire::Framer framer(tamper_.order);
     framer.feed(sent.bytes);
-    while (framer.next() == wire::Framer::Status::done) {
+    while (!tamper_.out->hung_up && framer.next() == wire::Framer::Status::done) {
       take(framer.frame(), tamper_.sent, mutant_.on_packet);
       append(tamper_.out->bytes, tamper_.packet);
       tamper_.last_sent[tamper_.type] = tamper_.packet;

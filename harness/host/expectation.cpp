@@ -91,10 +91,17 @@ WaitState Expectation::jobs(Time now) const {
 WaitState Expectation::messages(Time now) const {
   const rules::Status& status = checker_.status();
   if (status.timeline_directory_owed) return answer(true, now);
+  // One of the checker's deadlines may be about to say that the silence is the client's fault.
+  const Time end = started_ + checker_.settings().patience() + (2 * checker_.settings().grace());
+  if (status.timeline_disturbed) {
+    if (now < end) return {waiting, end};
+    return {hopeless, never,
+            "events flowed up to a command and then stopped: either that stops the timeline, or the program went idle; "
+            "keep it working during the case"};
+  }
   if (total() - total_at_start_ >= expect_.count || !status.lists(wire::PacketType::activate_timeline)) return {met};
   // A program with nothing to report is within its rights.
   if (!status.timeline_restarting) return until(started_ + (2 * checker_.settings().grace()), now);
-  const Time end = started_ + checker_.settings().patience() + checker_.settings().grace();
   if (now < end || status.messages_since_activation) return until(end, now);
   return {hopeless, never,
           "events flowed before the deactivation and nothing did after the activation: either the timeline does not "

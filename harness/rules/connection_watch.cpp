@@ -26,14 +26,11 @@ void ConnectionWatch::on(const Event& event) {
     case EventKind::started:
     case EventKind::outgrew: break;
     case EventKind::connected: status.linked = true; break;
-    case EventKind::client_bytes:
-      framing_.feed(event.bytes);
-      while (const wire::Frame* frame = framing_.next()) on_client_packet(*frame);
-      break;
+    case EventKind::client_bytes: on_client_bytes(event.bytes); break;
     case EventKind::host_bytes: on_host_bytes(event.bytes); break;
     case EventKind::stalled:
-      status.stalled = status.lossy = true;
-      context_.findings.excuse_loss(true);
+      status.stalled = true;
+      excuse_loss();
       break;
     case EventKind::resumed:
       status.stalled = false;
@@ -46,6 +43,31 @@ void ConnectionWatch::on(const Event& event) {
     case EventKind::host_shut_write:
     case EventKind::host_hung_up:
     case EventKind::finished: finish(); break;
+  }
+}
+
+void ConnectionWatch::excuse_loss() {
+  context_.status.lossy = true;
+  context_.findings.excuse_loss(true);
+}
+
+bool ConnectionWatch::host_asks_for_much() {
+  const Status& status = context_.status;
+  const bool fast = status.capturing && periodic_.selection().period() < std::chrono::milliseconds(1);
+  return context_.live() && (commands_seen_ > 32 || status.directories_owed > 1 || fast);
+}
+
+// A host that asks for more than it reads in time fills the client's socket, and to the client that is a stall. It
+// shows in how much one read brings. Linux charges a write up to twice its size and 1 KiB, against 208 KiB by default.
+void ConnectionWatch::on_client_bytes(Bytes bytes) {
+  constexpr std::size_t half_a_socket = 104 << 10;
+  const bool pressed = host_asks_for_much();
+  std::size_t charged = 2 * bytes.size();
+  framing_.feed(bytes);
+  while (const wire::Frame* frame = framing_.next()) {
+    charged += 1024;
+    if (pressed && charged >= half_a_socket) excuse_loss();
+    on_client_packet(*frame);
   }
 }
 
@@ -142,6 +164,8 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
   const bool optional = type != ack && type != directory_request;
   context_.unknown_sent |= optional && !status.lists(type);
   commands_before_ack_ |= !status.acked && type != ack;
+  ++commands_seen_;
+  timeline_.on_command();
   if (!may_send(wire::Sender::host, type)) return;
 
   if (type == periodic_selection || type == job_selection) {

@@ -85,6 +85,7 @@ inline constexpr Rule protocol_rules[] = {
     {"timeline.guids-declared", Level::must, "Every GUID that a message refers to is declared at some point.", "the viewer has events and links that belong to nothing", Loss::excuses},
     {"timeline.timestamps-on-clock", Level::must, "Event timestamps are nanoseconds of CLOCK_MONOTONIC_RAW.", "the viewer puts the events at the wrong time"},
     {"timeline.activation-starts", Level::must, "Activation starts the timeline with its directory, after a deactivation too.", "gatord activates at the start of each capture, and would get no timeline", Loss::excuses},
+    {"timeline.keeps-running", Level::must, "No command but a deactivation stops a running timeline.", "the host gets no more events, and is not told", Loss::excuses},
     {"timeline.deactivation-stops", Level::must, "Messages end within 500 ms of a deactivation.", "the program keeps paying for a capture that is over, and the next one gets stale data", Loss::excuses},
     {"timeline.second-activation-ignored", Level::should, "Activating a running timeline does not bring its directory again.", "hosts cope, but the viewer may start over"},
 

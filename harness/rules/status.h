@@ -53,7 +53,7 @@ struct Status {
   bool linked = false;  // neither side has ended the connection, or a direction of it
   bool acked = false;
   bool stalled = false;
-  bool lossy = false;     // the host has stalled, so whole packets may be missing
+  bool lossy = false;     // the host has stalled or fallen far behind, so whole packets may be missing
   bool provoked = false;  // the host has sent nonsense, so the client owes nothing but survival and sound packets
   bool broken = false;    // host and client are out of step, so going on would only add findings that follow from it
 
@@ -73,6 +73,7 @@ struct Status {
   bool selecting_jobs = false;
   bool selection_refused = false;    // the last selection had known uids, and was echoed as a stop
   bool timeline_restarting = false;  // events flowed before a deactivation, and none has since the activation
+  bool timeline_disturbed = false;   // events flowed up to a command, and have not yet been seen to outlast it
   bool messages_since_activation = false;
   Time quiet_time{};  // by then, anything that failed to stop will have shown
 

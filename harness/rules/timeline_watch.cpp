@@ -29,6 +29,31 @@ constexpr std::uint64_t hash_words(Words... words) {
 
 }  // namespace
 
+void TimelineWatch::await_events() {
+  events_due_since_ = context_.now;
+  job_captures_when_due_ = context_.status.job_captures;
+}
+
+// Events that come in one burst are no promise of more.
+void TimelineWatch::on_command() {
+  const bool steady = flow_.packets >= 10 && flow_.last - flow_.first >= std::chrono::milliseconds(500);
+  if (state_ != State::running || !steady || context_.now - flow_.last > context_.settings.grace()) return;
+  context_.status.timeline_disturbed = true;
+  disturbed_at_ = context_.now;
+  await_events();
+}
+
+void TimelineWatch::on_event_packet() {
+  Status& status = context_.status;
+  ++status.event_packets;
+  if (flow_.packets++ == 0) flow_.first = context_.now;
+  flow_.last = context_.now;
+  status.timeline_restarting = false;
+  status.timeline_disturbed &= context_.now - disturbed_at_ <= context_.settings.grace();
+  events_due_since_ = never;
+  if (status.timeline_disturbed) await_events();
+}
+
 void TimelineWatch::on_activate() {
   Status& status = context_.status;
   if (state_ == State::running) {
@@ -42,8 +67,8 @@ void TimelineWatch::on_activate() {
   state_ = State::running;
   status.messages_since_activation = false;
   activated_at_ = context_.now;
-  job_captures_at_activation_ = status.job_captures;
-  restart_judged_ = false;
+  flow_ = {};
+  if (status.timeline_restarting) await_events();
   stop_barrier_.reset();
   stop_seen_at_ = never;
 }
@@ -51,7 +76,8 @@ void TimelineWatch::on_activate() {
 void TimelineWatch::on_deactivate(std::uint64_t barrier) {
   if (std::exchange(state_, State::stopped) != State::stopped) stop_barrier_ = barrier;
   context_.status.timeline_directory_owed = false;
-  context_.status.timeline_restarting = false;
+  context_.status.timeline_restarting = context_.status.timeline_disturbed = false;
+  events_due_since_ = never;
 }
 
 void TimelineWatch::on_barrier(std::uint64_t directories_received) {
@@ -73,8 +99,7 @@ void TimelineWatch::on_directory(const wire::Frame& frame) {
 }
 
 void TimelineWatch::on_messages(const wire::Frame& frame) {
-  Status& status = context_.status;
-  status.messages_since_activation = true;
+  context_.status.messages_since_activation = true;
   if (!schema_) {
     if (!directory_seen_ && context_.judging()) {
       context_.findings.at(type_word, "timeline.directory-first",
@@ -88,10 +113,7 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
   event_in_packet_ = false;
   const auto read = schema_->visit(frame.body(), frame.order,
                                    [&](const auto& message, std::uint32_t at) { on_message(body, message, at); });
-  if (event_in_packet_) {
-    ++status.event_packets;
-    status.timeline_restarting = false;
-  }
+  if (event_in_packet_) on_event_packet();
   if (!event_in_packet_ && stop_seen_at_ != never && context_.now - stop_seen_at_ > context_.settings.grace() &&
       context_.judging()) {
     context_.findings.suspect(
@@ -152,29 +174,32 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::OtherMess
 }
 
 Time TimelineWatch::deadline() const {
-  const Status& status = context_.status;
-  return status.timeline_directory_owed || (status.timeline_restarting && !restart_judged_)
-             ? context_.overdue(activated_at_)
-             : never;
+  if (context_.status.timeline_directory_owed) return context_.overdue(activated_at_);
+  return events_due_since_ != never ? context_.overdue(events_due_since_) : never;
 }
 
 void TimelineWatch::expire() {
   Status& status = context_.status;
-  const std::string waited = context_.waited(activated_at_);
+  const Time due_since = std::exchange(events_due_since_, never);
   // The program may just have run out of work. It is at fault only if its own per-job captures show that it has not.
-  const std::uint64_t work = status.job_captures - job_captures_at_activation_;
-  restart_judged_ = true;
+  const std::uint64_t work = status.job_captures - job_captures_when_due_;
   if (std::exchange(status.timeline_directory_owed, false)) {
-    context_.findings.report("timeline.activation-starts",
-                             "no timeline directory came within " + waited + " of the activation");
-    status.broken = true;
-  } else if (work >= 24) {
+    context_.findings.report("timeline.activation-starts", "no timeline directory came within " +
+                                                               context_.waited(activated_at_) + " of the activation");
+  } else if (work < 24) {
+    return;
+  } else if (status.timeline_restarting) {
     context_.findings.report(
         "timeline.activation-starts",
         fmt::format("events did not resume within {} of the activation, while {} per-job captures reported work",
-                    waited, work));
-    status.broken = true;
+                    context_.waited(due_since), work));
+  } else {
+    context_.findings.report("timeline.keeps-running",
+                             fmt::format("events stopped at a command that is no deactivation; none came for {}, while "
+                                         "{} per-job captures reported work",
+                                         context_.waited(due_since), work));
   }
+  status.broken = true;
 }
 
 }  // namespace pipespec::rules

@@ -10,6 +10,8 @@ class TimelineWatch {
  public:
   explicit TimelineWatch(Context& context) : context_(context), guids_(context) {}
 
+  // Every command passes here first.
+  void on_command();
   void on_activate();
   // `barrier` is the number of the directory whose arrival proves that the client has seen this.
   void on_deactivate(std::uint64_t barrier);
@@ -27,6 +29,14 @@ class TimelineWatch {
   // A client may start with its timeline on or off.
   enum class State : std::uint8_t { either, running, stopped };
 
+  // The packets with an event since the activation.
+  struct Flow {
+    std::uint64_t packets = 0;
+    Time first{}, last{};
+  };
+
+  void await_events();
+  void on_event_packet();
   void on_message(const wire::Reader& body, const wire::LabelView& label, std::uint32_t at);
   void on_message(const wire::Reader& body, const wire::Entity& entity, std::uint32_t at);
   void on_message(const wire::Reader& body, const wire::EventClass& event_class, std::uint32_t at);
@@ -43,8 +53,10 @@ class TimelineWatch {
   std::int64_t directories_allowed_ = 2;  // on the ack, and on a first activation
   bool activated_again_ = false;
   Time activated_at_{};
-  std::uint64_t job_captures_at_activation_ = 0;
-  bool restart_judged_ = false;
+  Flow flow_;
+  Time disturbed_at_{};
+  Time events_due_since_ = never;
+  std::uint64_t job_captures_when_due_ = 0;
   std::optional<std::uint64_t> stop_barrier_;
   Time stop_seen_at_ = never;
 };
