@@ -4,6 +4,9 @@ add_library(pipespec_mutants STATIC EXCLUDE_FROM_ALL
 target_include_directories(pipespec_mutants PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_mutants PUBLIC pipespec_client pipespec_generate)
 
+add_executable(pipespec-fuzz-proof EXCLUDE_FROM_ALL fuzz_proof.cpp)
+target_link_libraries(pipespec-fuzz-proof PRIVATE pipespec_mutants pipespec_runner)
+
 if(NOT PIPESPEC_TESTS)
   return()
 endif()

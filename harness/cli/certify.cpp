@@ -23,7 +23,7 @@ struct CertifyFlags {
 int certify_client(CertifyFlags& flags, const runner::Cancellation& cancellation) {
   const auto scripts = flags.scripts.empty() ? runner::conformance_suite() : runner::load_scripts(flags.scripts);
   if (flags.list) {
-    for (const auto& [id, script, path] : scripts) {
+    for (const auto& [id, script, path, text] : scripts) {
       report::print_now(
           report::printable(fmt::format("{:<42} {:<7} {}", id, name_of(script.profile.value_or(host::Profile::core)),
                                         script.summary)) +

@@ -114,6 +114,7 @@ class MoveMaker {
         picks += choices_.pick<Word>({"first", "last", "unknown"});
       }
     };
+    if (!directory_known_) return fmt::format(" 0-{}", choices_.up_to(20));
     if (choices_.one_in(3)) return " all";
     add();
     choices_.repeat(1, 8, add);
@@ -147,8 +148,13 @@ class MoveMaker {
     return text;
   }
 
+  // Half are a command's type but for one bit, which a client that masks too much takes for the command.
   std::string unknown(Word body) {
-    return fmt::format("send {:#010x} {}\n", wire::word_of(unknown_packet_type(choices_)), body);
+    std::uint32_t word = wire::word_of(type_from(wire::Sender::host));
+    word |= 1U << (19 + choices_.up_to(12));
+    if (choices_.one_in(2) || wire::find_kind(wire::PacketType{word}) != nullptr)
+      word = wire::word_of(unknown_packet_type(choices_));
+    return fmt::format("send {:#010x} {}\n", word, body);
   }
 
   // One line that sends one packet. A well-behaved host has only one request outstanding, so that is not among them.
@@ -178,7 +184,13 @@ class MoveMaker {
 
   std::string before_ack() {
     std::string text = "handshake manual\n";
-    choices_.repeat(1, 4, [&] { text += command_or_request(); });
+    directory_known_ = false;
+    choices_.repeat(2, 4, [&] {
+      using enum Move::Kind;
+      const auto kind = choices_.pick({request, request, request, unknown_packet, wrong_length, client_packet, noise});
+      text += kind == request ? command_or_request() : lines(kind);
+    });
+    if (choices_.one_in(5)) text += choices_.one_in(2) ? "reconnect\n" : lines(Move::Kind::hang_up);
     if (choices_.one_in(2)) text += fmt::format("wait {}ms\n", choices_.pick({100, 1100, 3200}));
     return text + "ack\nexpect directory\n";
   }
@@ -224,6 +236,7 @@ class MoveMaker {
   }
 
   Choices& choices_;
+  bool directory_known_ = true;
 };
 
 Move::Kind kind_from(Choices& choices, Move::Kind first, Move::Kind last) {

@@ -1,7 +1,5 @@
 #include "runner/fuzz_examination.h"
 
-#include <fmt/format.h>
-
 #include <future>
 
 #include "transport/clock.h"
@@ -236,10 +234,6 @@ class Examination {
 };
 
 }  // namespace
-
-std::string short_watch(const rules::Settings& settings) {
-  return fmt::format("wait {}ms", settings.grace() / 2 / std::chrono::milliseconds(1));
-}
 
 std::optional<Cause> examine(const rules::Finding& finding, Lines lines, const ExaminationTools& tools) {
   return Examination(finding, std::move(lines), tools).run();

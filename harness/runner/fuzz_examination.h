@@ -4,16 +4,13 @@
 #include <stop_token>
 
 #include "runner/fuzz_cause.h"
+#include "runner/fuzz_plan.h"
 #include "runner/live_client.h"
 
 namespace pipespec::runner {
 
 // Runs a script against a fresh client. Called from several threads.
 using Converse = std::function<host::Outcome(const host::Script&, const LiveHooks&)>;
-
-// A session ends with its script's last step, so a script ends with one of these to give a death time to come.
-std::string short_watch(const rules::Settings& settings);
-inline constexpr std::string_view full_watch = "expect survival";
 
 struct ExaminationTools {
   Converse converse;

@@ -3,45 +3,11 @@
 #include <list>
 #include <thread>
 
-#include "generate/conversation.h"
+#include "runner/fuzz_plan.h"
 #include "transport/clock.h"
 
 namespace pipespec::runner {
 namespace {
-
-struct Plan {
-  std::vector<generate::Move> moves;
-  std::string watch;
-  bool bold = false;  // it keeps what is known to fail without killing, since a death may lie behind that
-
-  Lines lines() const {
-    Lines all;
-    for (const generate::Move& move : moves) std::ranges::move(split_lines(move.lines), std::back_inserter(all));
-    all.push_back(watch);
-    return all;
-  }
-  host::Script script() const { return host::parse_script(join_lines(lines())).value(); }
-
-  void drop_move_at(std::size_t line) {
-    auto move = moves.begin();
-    for (std::size_t end = 0; std::next(move) != moves.end() && (end += std::ranges::count(move->lines, '\n')) < line;)
-      ++move;
-    moves.erase(move);
-  }
-};
-
-// Depends on nothing but its arguments, whichever thread asks and whenever.
-Plan draw_plan(std::uint64_t seed, std::uint64_t number, const rules::Settings& settings) {
-  constexpr std::uint64_t any = ~std::uint64_t{0};
-  auto choices = generate::Choices::from_seed(generate::Choices::from_seed(seed).up_to(any) + number);
-  Plan plan;
-  plan.watch = choices.one_in(6) ? std::string(full_watch) : short_watch(settings);
-  plan.bold = choices.one_in(3);
-  const bool hostile = !choices.one_in(3);
-  plan.moves = choices.one_in(2) ? generate::focused_conversation(choices, hostile)
-                                 : generate::conversation(choices, {.hostile = hostile});
-  return plan;
-}
 
 // A failure that waits to be examined.
 struct Suspect {

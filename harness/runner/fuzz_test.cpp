@@ -31,6 +31,7 @@ class MortalPeer final : public host::Peer {
 
   void on_connect(Time now, host::PeerOutput& out) override {
     framer_ = wire::Framer(native_order);
+    seen_.split = false;
     peer_.on_connect(now, out);
   }
   void on_bytes(Time now, Bytes bytes, host::PeerOutput& out) override {

@@ -39,7 +39,7 @@ std::vector<NamedScript> conformance_suite() {
   for (const EmbeddedFile& file : conformance_scripts()) {
     auto script = host::parse_script(file.content);
     if (!script) throw std::logic_error(script.error().in(file.name));
-    suite.push_back({std::string(file.name.substr(0, file.name.rfind('.'))), std::move(*script)});
+    suite.push_back({std::string(file.name.substr(0, file.name.rfind('.'))), std::move(*script), {}, file.content});
   }
   // In the order of a conversation, so that the first failure is the most basic one.
   static constexpr std::string_view areas[] = {"handshake", "directory", "selection", "capture",

@@ -9,7 +9,8 @@ namespace pipespec::runner {
 struct NamedScript {
   std::string id;
   host::Script script;
-  std::string path{};  // empty for the suite's
+  std::string path{};       // empty for the suite's
+  std::string_view text{};  // only for the suite's
 };
 
 std::vector<NamedScript> conformance_suite();
