@@ -80,14 +80,15 @@ void require_no_findings(std::span<const rules::Finding> findings) {
   }
 }
 
-const std::vector<mutants::Mutant>& planted_faults() {
-  static const std::vector<mutants::Mutant> all = mutants::planted_faults();
+const std::vector<mutants::Mutant>& all_mutants() {
+  static const std::vector<mutants::Mutant> all = mutants::all_mutants();
   return all;
 }
 
 std::string check_run(const host::Script& script, const mutants::Mutant* mutant, client::Settings settings) {
-  constexpr double timeout_scale = 0.1;  // shorter waits take fewer steps
-  settings.max_data_length = 0;          // and so as small as it can be
+  const bool legal = mutant != nullptr && mutant->is_legal();
+  const double timeout_scale = legal ? 1 : 0.1;  // shorter waits take fewer steps, but some variants are slow
+  settings.max_data_length = 0;                  // and so as small as it can be
   const std::unique_ptr<host::Peer> peer =
       mutant != nullptr ? make_peer(*mutant) : std::make_unique<client::ReferencePeer>(std::move(settings));
   std::string transcript = rules::transcript_text(rules::TranscriptHeader{timeout_scale});
@@ -96,6 +97,11 @@ std::string check_run(const host::Script& script, const mutants::Mutant* mutant,
       script, *peer, {.settings = {.timeout_scale = timeout_scale}, .on_event = write_down}, {.steps = 400});
 
   if (mutant == nullptr) require_no_findings(outcome.findings);
+  for (const rules::Finding& finding : outcome.findings) {
+    if (legal && finding.level == rules::Level::must)
+      require(false, finding.rule->id,
+              fmt::format("the legal variant {} is blamed: {}", mutant->name, finding.message));
+  }
   require((outcome.verdict == host::Verdict::fail) == rules::any_must(outcome.findings), "must-fails");
   require(check_transcript({{as_bytes(transcript)}}) == outcome.findings, "transcript-agrees");
   return transcript;

@@ -27,10 +27,10 @@ void require_located(const rules::TextError& error, std::string_view text);
 // Lost packets are excused after a stall.
 void require_no_findings(std::span<const rules::Finding> findings);
 
-const std::vector<mutants::Mutant>& planted_faults();
+const std::vector<mutants::Mutant>& all_mutants();
 
 // Runs the script in memory, until it would get slow, and returns the transcript. That must give the same findings as
-// the run. Our client, which a null `mutant` stands for, must break no rule.
+// the run. Our client, which a null `mutant` stands for, must break no rule, and a legal variant must not fail.
 std::string check_run(const host::Script& script, const mutants::Mutant* mutant, client::Settings settings = {});
 
 // The findings in a transcript that arrives in these pieces.

@@ -46,12 +46,12 @@ void add_transcript(Seeds& seeds, const Target& target, std::string_view text) {
   add_packets(seeds, target, host);
 }
 
-// As it is, and under the name of each planted fault that it catches.
+// As it is, and under the name of each legal variant and each planted fault that it catches.
 void add_script(Seeds& seeds, std::string_view path, std::string_view text) {
   seeds.emplace_back(text.begin(), text.end());
-  for (const mutants::Mutant& fault : planted_faults()) {
-    if (!path.ends_with(std::string(fault.caught_by) + ".pipe")) continue;
-    append(seeds.emplace_back(), as_bytes("# " + std::string(fault.name) + '\n' + std::string(text)));
+  for (const mutants::Mutant& mutant : all_mutants()) {
+    if (!mutant.is_legal() && !path.ends_with(std::string(mutant.caught_by) + ".pipe")) continue;
+    append(seeds.emplace_back(), as_bytes("# " + std::string(mutant.name) + '\n' + std::string(text)));
   }
 }
 

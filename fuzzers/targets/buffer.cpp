@@ -51,8 +51,9 @@ class RingTrial {
     if (unread.empty()) free_oldest();
   }
 
-  // A real sleep is short, and only the reader's side of it can be reached from one thread.
+  // Only the reader's side of a sleep can be reached from one thread. A real one takes as long as a whole input.
   void sleep(bool woken) {
+    if (!woken && std::exchange(slept_, true)) return;
     if (woken) ring_.wake();
     ring_.wait(woken ? Duration(std::chrono::hours(1)) : std::chrono::microseconds(2));
     read(0, false);
@@ -76,6 +77,7 @@ class RingTrial {
   std::size_t used_ = 0;
   std::uint64_t refused_ = 0;
   std::uint64_t written_ = 0;
+  bool slept_ = false;
 };
 
 // A sender puts into the ring what the encoder writes, or nothing.

@@ -1,4 +1,4 @@
-// A whole generated conversation in memory: with our client, with a planted fault, or with one kind of packet damaged.
+// A whole generated conversation in memory: with our client, a legal variant, a planted fault, or damaged packets.
 #include "generate/conversation.h"
 
 #include <fmt/format.h>
@@ -30,12 +30,12 @@ void fuzz_conversation(Bytes input) try {
   const std::uint64_t which = choices.up_to(255);
   const mutants::Mutant damaged = damaging(type, which);
   const auto* mutant =
-      choices.pick<const mutants::Mutant*>({nullptr, &planted_faults()[which % planted_faults().size()], &damaged});
+      choices.pick<const mutants::Mutant*>({nullptr, &all_mutants()[which % all_mutants().size()], &damaged});
 
   const generate::ConversationOptions moves{.hostile = choices.one_in(4),
                                             .avoid = {generate::Move::Kind::flood, generate::Move::Kind::long_body}};
   const std::string text = generate::script_text(generate::conversation(choices, moves));
-  if (options().explain) fmt::print(stderr, "{}", text);
+  if (options().explain) fmt::print(stderr, "# {}\n{}", mutant != nullptr ? mutant->name : "", text);
   const auto script = host::parse_script(text);
   if (!script) return require(false, "script-is-valid", text);
   check_run(*script, mutant, std::move(settings));

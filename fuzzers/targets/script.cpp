@@ -19,10 +19,10 @@ bool is_quick(const host::Script& script) {
   return true;
 }
 
-// A script whose summary is the name of a planted fault meets that, in place of our client.
+// A script whose summary is the name of a mutant meets that, in place of our client.
 std::string transcript_of(const host::Script& script) {
-  const auto fault = std::ranges::find(planted_faults(), script.summary, &mutants::Mutant::name);
-  return check_run(script, fault != planted_faults().end() ? &*fault : nullptr);
+  const auto mutant = std::ranges::find(all_mutants(), script.summary, &mutants::Mutant::name);
+  return check_run(script, mutant != all_mutants().end() ? &*mutant : nullptr);
 }
 
 void fuzz_script(Bytes input) {
