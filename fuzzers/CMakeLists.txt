@@ -1,6 +1,6 @@
 # Nothing here is in the default build. ci/fuzz and ci/checks/corpus ask for what they need.
 set(PIPESPEC_FUZZING_ENGINE "" CACHE STRING "What to link for the fuzzer's main(), such as -fsanitize=fuzzer")
-set(PIPESPEC_STATIC_SUBJECT "" CACHE STRING "A subject's archives, objects and libraries, to link into pipespec-subject-fuzzer")
+set(PIPESPEC_STATIC_SUBJECT "" CACHE STRING "A subject's archives, objects and libraries, to link into pipespec-linked-fuzzer")
 
 # Object libraries, since nothing refers to a target: it registers itself. The first is all that fuzzing a subject needs.
 add_library(pipespec_fuzz_subject OBJECT EXCLUDE_FROM_ALL
@@ -35,8 +35,10 @@ endfunction()
 pipespec_fuzzer(pipespec-fuzzer pipespec_fuzz_own)
 add_custom_target(fuzzers DEPENDS pipespec-fuzzer pipespec-fuzz-tool)
 
+# libFuzzer scans every counter after each input, so these leave our own targets out.
+pipespec_fuzzer(pipespec-subject-fuzzer)
 if(PIPESPEC_STATIC_SUBJECT)
-  pipespec_fuzzer(pipespec-subject-fuzzer ${PIPESPEC_STATIC_SUBJECT})
+  pipespec_fuzzer(pipespec-linked-fuzzer ${PIPESPEC_STATIC_SUBJECT})
   # The target's own reference is weak, and would take nothing from an archive.
-  target_link_options(pipespec-subject-fuzzer PRIVATE LINKER:--undefined=pipespec_get_subject)
+  target_link_options(pipespec-linked-fuzzer PRIVATE LINKER:--undefined=pipespec_get_subject)
 endif()

@@ -36,6 +36,8 @@ class FieldMutator {
   template <class Element>
   void operator()(std::vector<Element>& list) {
     if (!list.empty() && choices_.one_in(4)) return mutation_.of_list(list);
+    if (!list.empty() && choices_.one_in(32))
+      return list.resize(choices_.edgy(512) + choices_.up_to(1), Element(list.back()));
     (*this)(list.empty() || choices_.one_in(8) ? list.emplace_back() : list[choices_.up_to(list.size() - 1)]);
   }
   template <class... Kinds>

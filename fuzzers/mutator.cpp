@@ -134,7 +134,7 @@ ByteVector mutate(const Target& target, Bytes input, std::size_t max_size, std::
     ByteVector result(input.begin(), input.end());
     target.format == Format::packets ? mutate_packets(result, target, {choices, bytes})
                                      : mutate_text(result, target.format, {choices, bytes});
-    if (!result.empty() && result.size() <= max_size) return result;
+    if (!result.empty() && result.size() <= max_size && !std::ranges::equal(result, input)) return result;
   }
   ByteVector result(input.begin(), input.end());
   result.resize(std::max(input.size(), max_size));

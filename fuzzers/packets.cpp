@@ -1,7 +1,5 @@
 #include "packets.h"
 
-#include "subject/codec_properties.h"
-
 namespace pipespec::fuzz {
 
 Stream split(Bytes input) {
@@ -25,17 +23,6 @@ wire::Decoded<wire::Packet> decode(wire::PacketDecoder& decoder, const wire::Raw
   // An allocation of its own, so that ASan sees a read past its end.
   const ByteVector bytes = wire::to_bytes(packet, order);
   return decoder.decode({{packet.type, static_cast<std::uint32_t>(packet.body.size())}, order, bytes});
-}
-
-// Only over a legal packet does decodes_like_ours() object to a decoder that claims success and delivers nothing.
-bool is_legal(const subject::Input& input) {
-  static constexpr pipespec_subject silent = [] {
-    pipespec_subject table{.interface_version = PIPESPEC_INTERFACE_VERSION};
-    for (pipespec_codec& codec : table.codecs)
-      codec.decode = [](const pipespec_input*, pipespec_sink*) -> pipespec_status { return PIPESPEC_OK; };
-    return table;
-  }();
-  return !subject::decodes_like_ours(subject::Subject(&silent), input).findings.empty();
 }
 
 }  // namespace pipespec::fuzz

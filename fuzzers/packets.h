@@ -17,9 +17,6 @@ ByteVector join(const Stream& stream);
 // Decodes a packet that was split off.
 wire::Decoded<wire::Packet> decode(wire::PacketDecoder& decoder, const wire::RawPacket& packet, ByteOrder order);
 
-// Whether the packet can be read, and by itself breaks no rule of either level.
-bool is_legal(const subject::Input& input);
-
 // Shared strings let a small directory stand for a huge one. Working on that would only slow a fuzzer down.
 inline bool is_modest(const wire::Packet& value) { return wire::encoded_size(value) <= 64 << 10; }
 

@@ -1,12 +1,13 @@
 // A counter directory round-trips, and a legal one means the same in every layout, those of 2019 included.
 #include "generate/placement.h"
 #include "oracles.h"
+#include "subject/codec_properties.h"
 
 namespace pipespec::fuzz {
 namespace {
 
 void check_directory(const subject::Input& packet, const wire::Packet* value) {
-  if (value == nullptr || !is_legal(subject::input_for(*value, packet.order))) return;
+  if (value == nullptr || !subject::legal_value(subject::input_for(*value, packet.order))) return;
   const auto& directory = std::get<wire::Directory>(*value);
   for (const bool old_offsets : {false, true}) {
     for (const bool four_words : {false, true}) {

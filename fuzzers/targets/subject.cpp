@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <set>
 
 #include "packets.h"
 #include "subject/properties.h"
@@ -62,13 +63,34 @@ void try_case(const std::string& id, const subject::Trial& trial) {
   try_case(id, trial, [&] { return subject::check(tested, trial); });
 }
 
-// The checker judges a relationship's type as part of a conversation, so is_legal() does not.
+// The checker judges a relationship's type as part of a conversation, so legal_value() does not.
 bool has_known_links(const wire::Packet& value) {
   const auto* timeline = std::get_if<wire::TimelineMessages>(&value);
   return timeline == nullptr || std::ranges::all_of(timeline->messages, [](const wire::Message& message) {
            const auto* link = std::get_if<wire::Relationship>(&message);
            return link == nullptr || link->type <= wire::RelationshipType::label;
          });
+}
+
+template <class List, class Key>
+bool has_repeats(const List& list, Key key) {
+  std::set<std::remove_cvref_t<std::invoke_result_t<Key, typename List::value_type>>> seen;
+  return !std::ranges::all_of(list, [&](const auto& element) { return seen.insert(std::invoke(key, element)).second; });
+}
+
+// No rule forbids these, but the protocol does not say what they mean, so a subject may refuse them.
+bool is_doubtful(const wire::Packet& value) {
+  if (const auto* metadata = std::get_if<wire::Metadata>(&value))
+    return has_repeats(metadata->packets, &wire::PacketVersion::type);
+  const auto* directory = std::get_if<wire::Directory>(&value);
+  if (directory == nullptr) return false;
+  const auto odd = []<class Record>(const std::vector<Record>& records) {
+    return has_repeats(records, &Record::name) || std::ranges::count(records, 0, &Record::uid) != 0;
+  };
+  const auto repeats_a_name = [](const wire::Category& one) { return has_repeats(one.counters, &wire::Counter::name); };
+  return odd(directory->devices) || odd(directory->counter_sets) ||
+         has_repeats(directory->categories, &wire::Category::name) ||
+         std::ranges::any_of(directory->categories, repeats_a_name);
 }
 
 std::string_view decoding_case(const subject::Input& input, bool legal) {
@@ -85,7 +107,9 @@ std::string_view encoding_case(const wire::Packet& value) {
   return directory && std::ranges::any_of(directory->categories, is_empty) ? "encode-empty-categories" : "encode";
 }
 
-// Each packet goes to the subject's decoder as it is. The value of a legal one goes to its encoder.
+// Each packet goes to the subject's decoder as it is. The value of a legal one goes to its encoder. A decoder may
+// refuse slack that we let through, such as stray bytes after the last record, so it must take only what our encoder
+// would write.
 void fuzz_subject_packets(Bytes bytes) {
   const Stream stream = split(bytes);
   bool guard_before = true;
@@ -100,14 +124,16 @@ void fuzz_subject_packets(Bytes bytes) {
                                .order = stream.order,
                                .body = packet.body,
                                .guard = guard_before ? subject::Guard::before : subject::Guard::after};
-    const bool legal = value && has_known_links(*value) && is_legal(input);
+    const bool legal = value && has_known_links(*value) && subject::legal_value(input);
+    const bool due = legal && !is_doubtful(*value);
     const std::string_view kind = subject::kind_name(packet.type);
     if (codec.decode != nullptr) {
       const subject::Trial shown = legal ? subject::Trial(subject::Decoding{input, *value}) : subject::Damaged{input};
+      const bool as_ours = due && subject::input_for(*value, stream.order).body == input.body;
       try_case(fmt::format("{}/{}", kind, decoding_case(input, legal)), shown,
-               [&] { return subject::decodes_like_ours(tested, input); });
+               [&] { return as_ours ? subject::check(tested, shown) : subject::decodes_like_ours(tested, input); });
     }
-    if (codec.encode != nullptr && legal)
+    if (codec.encode != nullptr && due)
       try_case(fmt::format("{}/{}", kind, encoding_case(*value)), subject::Encoding{*value, stream.order});
   }
 }

@@ -70,7 +70,10 @@ std::uint64_t Choices::edgy(std::uint64_t max) {
 std::size_t Choices::size(std::size_t usual, std::size_t max) {
   return choose(max, [&]() -> std::uint64_t {
     const std::uint64_t rarity = entropy(255);
-    return rarity == 255 ? max : entropy(rarity >= 244 ? 300 : usual);
+    if (rarity == 255) return max;
+    if (rarity < 252) return entropy(rarity >= 242 ? 300 : usual);
+    const std::uint64_t power = std::uint64_t{1} << entropy(std::bit_width(max | 1) - 1);
+    return power - 1 + entropy(2);
   });
 }
 

@@ -35,7 +35,7 @@ class Choices {
   T number() {
     return static_cast<T>(edgy(std::numeric_limits<T>::max()));
   }
-  // Mostly up to `usual`, sometimes a few hundred, and now and then `max`.
+  // Mostly up to `usual`, sometimes a few hundred, and now and then beside a power of two, or `max`.
   std::size_t size(std::size_t usual, std::size_t max);
 
   // A bound for something else: nearly always `max`, yet shrinking lowers it like any other choice.

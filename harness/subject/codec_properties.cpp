@@ -193,18 +193,21 @@ Outcome check(const Subject& subject, const Cramped& trial) {
                            roomy.written, subject.describe(result.status)));
 }
 
+std::optional<wire::Packet> legal_value(const Input& input) try {
+  const ByteVector bytes = wire::to_bytes(wire::RawPacket{input.type, input.body}, input.order);
+  Oracle oracle(input.thread_id_size);
+  auto value = oracle.read({{input.type, static_cast<std::uint32_t>(input.body.size())}, input.order, bytes});
+  if (!value || type_of(*value) != input.type || !oracle.findings().empty()) return std::nullopt;
+  return std::move(*value);
+} catch (const rules::LimitExceeded&) {
+  return std::nullopt;
+}
+
 Outcome decodes_like_ours(const Subject& subject, const Input& input) {
   const DecodeResult result = subject.decode(input);
   if (result.status != PIPESPEC_OK) return {.judged = result.status != PIPESPEC_BEYOND_LIMITS};
-  const ByteVector bytes = wire::to_bytes(wire::RawPacket{input.type, input.body}, input.order);
-  Oracle oracle(input.thread_id_size);
-  try {
-    const auto ours = oracle.read({{input.type, static_cast<std::uint32_t>(input.body.size())}, input.order, bytes});
-    if (!ours || type_of(*ours) != input.type || !oracle.findings().empty()) return {};
-    return judge_decoded(subject, result, *ours, rules_for(input.type).decoded);
-  } catch (const rules::LimitExceeded&) {
-    return not_judged();
-  }
+  const auto ours = legal_value(input);
+  return ours ? judge_decoded(subject, result, *ours, rules_for(input.type).decoded) : Outcome{};
 }
 
 }  // namespace pipespec::subject
