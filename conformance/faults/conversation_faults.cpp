@@ -81,7 +81,7 @@ Mutant also_stops_captures(std::string_view name, std::string_view caught_by, Fi
 
 template <class Selection>
 void add_uid_0_to_second(Selection& selection, Tamper& t) {
-  if (is_second(t)) selection.uids.push_back(0);
+  if (is_second(t) && selection.key) selection.uids.push_back(0);
 }
 
 void keep_running(PeriodicSelection& selection, bool condition) {
@@ -159,6 +159,7 @@ std::vector<Mutant> capture_faults() {
     periodic("period-doubled", "capture.period-kept", "capture/period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key *= 2; }),
     periodic("period-plus-work-time", "capture.period-kept", "capture/period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key += 55'000; }),
     periodic("period-halved", "capture.period-kept", "capture/period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key /= 2; }),
+    periodic("nanoseconds-in-32-bits", "capture.period-kept", "capture/long-period", [](PeriodicSelection& s, Tamper&) { if (s.key) *s.key = *s.key * 1000 / 1000; }),
     periodic("minimum-period-not-echoed", "capture.period-kept", "capture/shortest-period", [](PeriodicSelection& s, Tamper&) { if (s.key == 1) s.key = 10'000; }),
     periodic("first-period-stays", "capture.period-kept", "capture/period-changes", [](PeriodicSelection& s, Tamper& t) { if (is_second(t) && s.key) s.key = 10'000; }),
     of_commands("deaf-while-asleep", "selection.periodic-echoed", "capture/after-a-long-period", edit<PeriodicSelection>([](PeriodicSelection& s, Tamper& t) {
@@ -172,7 +173,7 @@ std::vector<Mutant> capture_faults() {
                when([](Tamper& t) { return t.type == post_job_capture || (t.type == pre_job_capture && t.sent[t.type] % 50 != 1); }, drop)),
     of_packets("no-job-captures", "capture.jobs-bracketed", "capture/jobs", when([](Tamper& t) { return t.type == pre_job_capture || t.type == post_job_capture; }, drop)),
     of_packets("job-capture-lacks-a-uid", "capture.jobs-bracketed", "capture/jobs", on(post_job_capture, edit<Capture>([](Capture& c, Tamper&) { c.samples.resize(1); }))),
-    runs_other_selection<JobSelection>("job-selections-add-up", "capture.stops", "capture/jobs-replaced", [](JobSelection& s, Tamper& t) { if (s.key) add_uid_0_to_second(s, t); }),
+    runs_other_selection<JobSelection>("job-selections-add-up", "capture.stops", "capture/jobs-replaced", add_uid_0_to_second),
     also_stops_captures("one-selection-for-both", "capture/jobs-beside-periodic", on(job_selection, stop_captures)),
     of_packets("short-write-loses-the-rest", "framing.length-plausible", "capture/slow-reader", [](Tamper& t) {
       if (t.out->bytes.size() > 20'000 && t.kept.empty()) t.packet = t.kept = ByteVector(t.packet.begin(), t.packet.begin() + 3);

@@ -112,15 +112,16 @@ TEST(Proof, ATimelineThatStopsWithNoSignOfWorkIsNeitherBlamedNorPassed) {
 }
 
 TEST(Proof, AFloodExcusesLossOnlyWhereTheSocketMayHaveBeenFull) {
-  const host::Script flood = host::parse_script("join\nrepeat 500\nlist\nend\nend").value();
-  const auto keeping = [&](int answers) {
+  const auto verdict_of = [](const std::string& flood, int answers) {
     const Mutant drops{.name = "drops", .on_packet = [answers](Tamper& t) {
                          if (t.sent[t.type] > answers) drop(t);
                        }};
-    return run_in_memory(flood, *make_peer(drops)).verdict;
+    return run_in_memory(host::parse_script(flood).value(), *make_peer(drops)).verdict;
   };
-  EXPECT_EQ(keeping(20), Verdict::fail);
-  EXPECT_EQ(keeping(100), Verdict::pass);
+  EXPECT_EQ(verdict_of("join\nrepeat 60\nlist\nend\nend", 20), Verdict::fail);
+  EXPECT_EQ(verdict_of("join\nrepeat 60\nlist\nend\nend", 55), Verdict::pass);
+  EXPECT_EQ(verdict_of("join\nrepeat 70\nlist\nend\nend", 20), Verdict::pass);
+  EXPECT_EQ(verdict_of("repeat 100\nbarrier\nend", 90), Verdict::fail);
 }
 
 TEST(Proof, AClientThatRefusesEverySelectionAsTooLongIsNotPassed) {

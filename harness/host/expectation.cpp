@@ -29,10 +29,8 @@ WaitState Expectation::poll(Time now) const {
   if (expect_.what == step::Awaited::survival) return until(started_ + checker_.settings().survival(), now);
   if (!status.linked) return {met};
   // After nonsense the client owes no answer. It gets a moment to give one, so that what follows still reaches it.
-  if (status.provoked) {
-    const bool answered = status.directories_owed == 0 && status.echoes_owed == 0;
-    return answered ? WaitState{met} : until(started_ + checker_.settings().grace(), now);
-  }
+  if (status.provoked)
+    return status.answers_owed() == 0 ? WaitState{met} : until(started_ + checker_.settings().grace(), now);
   switch (expect_.what) {
     case step::Awaited::metadata: return answer(status.packets == 0, now);
     case step::Awaited::barrier:
@@ -44,7 +42,7 @@ WaitState Expectation::poll(Time now) const {
     case step::Awaited::messages: return messages(now);
     default: break;
   }
-  if (status.echoes_owed != 0 || status.directories_owed != 0) return answer(true, now);
+  if (status.answers_owed() != 0) return answer(true, now);
   if (status.quiet_time - now > 8 * checker_.settings().patience())
     return {hopeless, never, "the old period is too long to wait out"};
   return until(status.quiet_time, now);

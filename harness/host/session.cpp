@@ -149,8 +149,7 @@ bool Session::write_stuck() {
   const Time limit = blocked_since_ + checker_.settings().patience();
   if (now_ < limit) return over({WaitState::Kind::waiting, limit});
   const rules::Status& status = checker_.status();
-  const bool owes_answer = status.directories_owed != 0 || status.echoes_owed != 0;
-  if (!status.provoked && owes_answer) return over(await_checker(checker_, blocked_since_, now_));
+  if (!status.provoked && status.answers_owed() != 0) return over(await_checker(checker_, blocked_since_, now_));
   blocked_since_ = never;
   writing_ = false;
   return status.provoked || give_up(Verdict::inconclusive, "the client has stopped reading");

@@ -51,23 +51,21 @@ void ConnectionWatch::excuse_loss() {
   context_.findings.excuse_loss(true);
 }
 
-bool ConnectionWatch::host_asks_for_much() {
-  const Status& status = context_.status;
-  const bool fast = status.capturing && periodic_.selection().period() < std::chrono::milliseconds(1);
-  return context_.live() && (commands_seen_ > 32 || status.directories_owed > 1 || fast);
-}
-
 // A host that asks for more than it reads in time fills the client's socket, and to the client that is a stall. It
-// shows in how much one read brings. Linux charges a write up to twice its size and 1 KiB, against 208 KiB by default.
+// shows in how much one read brings: Linux charges a write up to twice its size and 1 KiB, against 208 KiB by default.
 void ConnectionWatch::on_client_bytes(Bytes bytes) {
   constexpr std::size_t half_a_socket = 104 << 10;
-  const bool pressed = host_asks_for_much();
+  const Status& status = context_.status;
+  const bool fast = status.capturing && periodic_.selection().period() < std::chrono::milliseconds(1);
+  const bool pressed = context_.live() && (status.directories_owed > 1 || fast);
   std::size_t charged = 2 * bytes.size();
   framing_.feed(bytes);
   while (const wire::Frame* frame = framing_.next()) {
     charged += 1024;
     if (pressed && charged >= half_a_socket) excuse_loss();
+    const std::size_t owed = status.answers_owed();
     on_client_packet(*frame);
+    if (owed != 0 && status.answers_owed() == 0) commands_in_flight_ = 0;
   }
 }
 
@@ -164,7 +162,8 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
   const bool optional = type != ack && type != directory_request;
   context_.unknown_sent |= optional && !status.lists(type);
   commands_before_ack_ |= !status.acked && type != ack;
-  ++commands_seen_;
+  // A client that writes a few bytes at a time fills its socket with the answers to so many, and no read shows it.
+  if (++commands_in_flight_ > 64) excuse_loss();
   timeline_.on_command();
   if (!may_send(wire::Sender::host, type)) return;
 
@@ -246,7 +245,7 @@ Time ConnectionWatch::settled_time(Time time) const {
   if (!status.linked || status.stalled || status.broken) return Time{};
   if (framing_.unfinished_since() <= time) return never;
   if (!context_.judging()) return Time{};
-  if (status.directories_owed != 0 || status.echoes_owed != 0 || status.timeline_directory_owed) return never;
+  if (status.answers_owed() != 0 || status.timeline_directory_owed) return never;
   return timeline_.guids().settled_time(time);
 }
 

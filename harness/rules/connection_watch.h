@@ -24,7 +24,6 @@ class ConnectionWatch {
 
  private:
   void excuse_loss();
-  bool host_asks_for_much();
   void on_client_bytes(Bytes bytes);
   void on_client_packet(const wire::Frame& frame);
   void on_capture(const wire::Frame& frame, wire::CaptureKind kind, bool judged);
@@ -44,7 +43,7 @@ class ConnectionWatch {
   TimelineWatch timeline_{context_};
   std::optional<wire::Framer> commands_;
   std::vector<wire::PacketType> listed_;  // the types that have been found in the version table
-  std::uint64_t commands_seen_ = 0;
+  std::uint64_t commands_in_flight_ = 0;  // sent since the client last caught up with its answers
   bool finished_ = false;
   // Neither is nonsense, but a client may hang up on them.
   bool commands_before_ack_ = false;

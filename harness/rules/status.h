@@ -53,7 +53,7 @@ struct Status {
   bool linked = false;  // neither side has ended the connection, or a direction of it
   bool acked = false;
   bool stalled = false;
-  bool lossy = false;     // the host has stalled or fallen far behind, so whole packets may be missing
+  bool lossy = false;     // the host has stalled or flooded the client, so whole packets may be missing
   bool provoked = false;  // the host has sent nonsense, so the client owes nothing but survival and sound packets
   bool broken = false;    // host and client are out of step, so going on would only add findings that follow from it
 
@@ -79,6 +79,7 @@ struct Status {
 
   // gatord ignores the max data length, so one too small for an ordinary selection does not put commands out of order.
   std::uint32_t longest_command() const { return std::max(metadata ? metadata->max_data_length : 0, 64U); }
+  std::size_t answers_owed() const { return directories_owed + echoes_owed; }
   bool lists(wire::PacketType type) const { return metadata && metadata->lists(type); }
 };
 
