@@ -26,7 +26,8 @@ class MoveMaker {
       case timeline: return std::string(choices_.pick<Word>({"enable\n", "disable\n", "enable\nexpect timeline\n"}));
       case second_ack: return "ack\n";
       case wait: return pause();
-      case unknown_packet: return unknown(choices_.one_in(8) ? "zeros:max" : data(64));
+      case unknown_packet:
+        return unknown(choices_.one_in(3) ? std::string(choices_.pick<Word>({"zeros:0", "zeros:max"})) : data(64));
       case split_write: return split();
       case joined_write: return joined();
       case stall: return "stall\n" + pause() + "resume\nbarrier\n";
@@ -122,7 +123,12 @@ class MoveMaker {
   }
 
   std::string selection(std::uint32_t period) { return fmt::format("set {}{}\n", period, uids()); }
-  std::string selection() { return selection(choices_.pick<std::uint32_t>({10'000, 1, 9'999, 20'000, 50'000})); }
+  std::string selection() {
+    if (choices_.one_in(2)) return selection(choices_.pick<std::uint32_t>({10'000, 1, 9'999, 20'000, 50'000}));
+    // As many of each magnitude, from 1 us to 90 ms.
+    const auto magnitude = choices_.pick<std::uint32_t>({1000, 1, 10, 100, 10'000});
+    return selection(magnitude * static_cast<std::uint32_t>(1 + choices_.edgy(8)));
+  }
 
   std::string selection_and_wait() {
     if (choices_.one_in(3)) return "set 10ms all\nexpect captures 2\n";
@@ -195,8 +201,9 @@ class MoveMaker {
     return text + "ack\nexpect directory\n";
   }
 
+  // Past 64 commands a client may drop answers, so the larger floods test only that it survives.
   std::string many() {
-    std::string text = fmt::format("repeat {}\n", choices_.pick({5, 50, 500, 2000}));
+    std::string text = fmt::format("repeat {}\n", choices_.pick({5, 30, 60, 60, 500, 2000}));
     text += command_or_request();
     if (choices_.one_in(3)) text += command_or_request();
     text += "end\n";

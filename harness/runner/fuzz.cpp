@@ -175,9 +175,12 @@ class FuzzReport {
     std::string text = fmt::format("\n{} judged and {} more to shrink failures, in {} with seed {}\n",
                                    report::counted(tally.judged, "conversation"), tally.shrinking,
                                    rules::duration_text(run_.duration), options_.search.seed);
-    if (tally.unjudged != 0 && tally.judged != 0)
-      text += fmt::format("{} had no verdict, the last because {}\n", tally.unjudged,
-                          report::printable_block(tally.reason));
+    // A few always end so, by the luck of the draw. Only with many does the reason say something of the client.
+    if (tally.unjudged != 0 && tally.judged != 0) {
+      text += fmt::format(
+          "{} had no verdict{}\n", tally.unjudged,
+          10 * tally.unjudged > tally.judged ? ", the last because " + report::printable_block(tally.reason) : "");
+    }
     if (tally.unexamined != 0)
       text += fmt::format("{} not examined for lack of time; a longer run may tell more causes apart\n",
                           report::counted(tally.unexamined, "failure"));

@@ -8,6 +8,24 @@ namespace pipespec::runner {
 
 bool is_fatal(rules::RuleId rule) { return rule == "survival.program-lives" || rule == "survival.memory-bounded"; }
 
+bool loses_framing(rules::RuleId rule) {
+  return rule == "framing.type-known" || rule == "framing.length-plausible" || rule == "framing.packets-whole";
+}
+
+std::vector<rules::Finding> own_findings(std::vector<rules::Finding> findings) {
+  using rules::Finding;
+  std::erase_if(findings, [](const Finding& one) { return one.level != one.rule->level; });
+  if (std::ranges::any_of(findings, is_fatal, &Finding::rule)) {
+    std::erase_if(findings, [](const Finding& one) { return !is_fatal(one.rule); });
+  } else if (const auto lost = std::ranges::find_if(findings, loses_framing, &Finding::rule); lost != findings.end()) {
+    // The packet before a wrong header has most likely swallowed the start of another.
+    const std::uint64_t garbled = lost->place ? lost->place->packet - 1 : 0;
+    findings.erase(lost + 1, findings.end());
+    std::erase_if(findings, [&](const Finding& one) { return one.place && one.place->packet == garbled; });
+  }
+  return findings;
+}
+
 std::string last_words(const rules::Finding& finding) {
   std::string line;
   for (std::string& next : report::printable_lines(finding.ending ? finding.ending->output : "")) {

@@ -10,6 +10,14 @@ namespace pipespec::runner {
 // Whether breaking the rule ends the program. Such a rule has a finding for each cause; any other has one in all.
 bool is_fatal(rules::RuleId rule);
 
+// Whether the rule says that the stream has lost its framing. Which of these shows depends on the bytes that follow.
+bool loses_framing(rules::RuleId rule);
+// Whether one fault may break either rule.
+inline bool alike(rules::RuleId a, rules::RuleId b) { return a == b || (loses_framing(a) && loses_framing(b)); }
+
+// Those that may be causes of their own, and do not only follow from another or from the host's stall.
+std::vector<rules::Finding> own_findings(std::vector<rules::Finding> findings);
+
 // The line of a dead program's output that says most, with its numbers taken out. Empty if there is none.
 std::string last_words(const rules::Finding& finding);
 

@@ -94,7 +94,7 @@ Lines plainer_lines(const std::string& line) {
   if (line.starts_with("send 0x00040000 zeros:")) plainer.push_back(with_word(words, 1, "0x00040000 u32:10000"));
   // Stray bytes may matter only because they split the next packet.
   if (is_one_of(words[0], {"raw", "header"})) plainer.emplace_back(words[0] == "raw" ? "cut 1" : "cut 8");
-  if (line.starts_with("cut every")) plainer.insert(plainer.end(), {"cut 1", "cut 8"});
+  if (line.starts_with("cut every")) plainer.insert(plainer.end(), {"cut 1", "cut 8", "cut 9", "cut 13"});
   if (is_one_of(words[0], {"set", "job", "send", "raw"})) {
     // Without its period or object id, a selection would take its first uids for one.
     const std::size_t first = words.size() > 2 && is_one_of(words[2], {"u32:10000", "u64:1"}) ? 3 : 2;

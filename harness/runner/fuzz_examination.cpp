@@ -41,6 +41,7 @@ class Examination {
   struct Result {
     std::optional<rules::Finding> finding;
     bool judged = true;  // false if it was stopped first
+    bool timed_out = false;
   };
 
   rules::RuleId rule() const { return rule_; }
@@ -65,15 +66,23 @@ class Examination {
     return found && !tools_.known_to_kill(*found);
   }
 
-  Result converse(const Lines& lines, const std::function<bool()>& stopped) const {
+  // In a hurry, an answer that is a little late counts as missing.
+  Result converse(const Lines& lines, const std::function<bool()>& stopped, bool hurry = false) const {
     if (stopped()) return {.judged = false};
-    const auto is_it = [&](const rules::Finding& one) { return one.rule == rule() && one.level == rule()->level; };
-    const auto on_tick = [&](host::Session& session, pid_t) {
-      if (stopped() || std::ranges::any_of(session.checker().findings(), is_it)) session.stop("stopped");
+    const auto is_it = [&](const rules::Finding& one) {
+      return alike(one.rule, rule()) && one.level == one.rule->level;
     };
-    host::Outcome outcome = tools_.converse(*parse(lines), {.on_tick = on_tick});
+    const auto on_tick = [&](host::Session& session, pid_t) {
+      const Time deadline = session.checker().deadline();
+      const bool late = hurry && deadline - transport::now() < tools_.settings.patience() - tools_.settings.grace();
+      if (late) session.on({rules::EventKind::deadline, deadline});
+      if (late || stopped() || std::ranges::any_of(session.checker().findings(), is_it)) session.stop("stopped");
+    };
+    bool timed_out = false;
+    const auto on_event = [&](const rules::Event& event) { timed_out |= event.kind == rules::EventKind::deadline; };
+    host::Outcome outcome = tools_.converse(*parse(lines), {on_event, on_tick});
     const auto found = std::ranges::find_if(outcome.findings, is_it);
-    if (found != outcome.findings.end()) return {std::move(*found)};
+    if (found != outcome.findings.end()) return {.finding = std::move(*found), .timed_out = timed_out};
     return {.judged = !stopped()};
   }
 
@@ -94,13 +103,14 @@ class Examination {
     for (Result& result : converse_all(copies, stop)) {
       cause_.runs += result.judged ? 1 : 0;
       cause_.failures += result.finding ? 1 : 0;
+      timed_out_ |= result.timed_out;
       if (result.finding) keep(std::move(*result.finding));
     }
   }
 
   // Where a program only sometimes says why it died, the report should have it.
   void keep(rules::Finding finding) {
-    if (!last_words(finding).empty()) cause_.finding = std::move(finding);
+    if (!is_fatal(rule()) || !last_words(finding).empty()) cause_.finding = std::move(finding);
   }
 
   // An edit must fail twice, or shrinking would end at a script that only just fails. A failure that is slow or rare
@@ -109,7 +119,7 @@ class Examination {
     bool failed = flaky_;
     for (unsigned passes = 0; passes < passes_allowed_;) {
       const Time start = transport::now();
-      Result result = converse(lines, stopped);
+      Result result = converse(lines, stopped, hurry_);
       if (!result.finding)
         ++passes;
       else if (std::exchange(failed, true) || transport::now() - start > tools_.settings.patience() / 2)
@@ -159,7 +169,9 @@ class Examination {
     return !tools_.reported(cause_);
   }
 
-  bool shrink_and_measure() {
+  bool shrink_and_measure(bool may_hurry = true) {
+    const Cause unshrunk = cause_;
+    hurry_ = may_hurry && timed_out_ && !is_fatal(rule());
     if (cause_.failures != 0) shrink();
     if (overtaken()) return false;
     cause_.shrunk = cause_.shrunk || !tools_.stop_shrinking.stop_requested();
@@ -167,6 +179,12 @@ class Examination {
     if (!flaky_ && is_fatal(rule())) generalise();
     watch(std::string(full_watch));
     measure(3, tools_.stop);
+    if (hurry_ && cause_.failures == 0 && cause_.lines != unshrunk.lines) {
+      // The client was only slow, or there was no time to tell.
+      cause_ = unshrunk;
+      tried_.clear();
+      return tools_.stop.stop_requested() || shrink_and_measure(false);
+    }
     if (is_fatal(rule()) || cause_.flaky()) measure(9, tools_.stop);
     return true;
   }
@@ -230,6 +248,8 @@ class Examination {
   std::string watch_;
   std::set<Lines> tried_;
   bool flaky_ = false;
+  bool timed_out_ = false;  // it takes the whole patience to fail, which would make shrinking slow
+  bool hurry_ = false;
   unsigned passes_allowed_ = 1;  // before an edit is given up
 };
 

@@ -23,12 +23,13 @@ std::vector<Move> cases_as_moves() {
   return moves;
 }
 
-// Few moves stay, or most cases would come after one that ends the conversation.
-void add_case(std::vector<Move>& moves, generate::Choices& choices) {
+// The cases take turns. Each first runs alone, so that a search finds what `certify` does, and then among a few moves:
+// with more, it would mostly come after one that ends the conversation.
+void add_case(std::vector<Move>& moves, std::uint64_t turn, generate::Choices& choices) {
   static const std::vector<Move> cases = cases_as_moves();
-  const Move& added = cases[choices.up_to(cases.size() - 1)];
+  const Move& added = cases[turn % cases.size()];
   std::erase_if(moves, [](const Move& move) { return move.kind == Move::Kind::late_ack; });
-  moves.resize(std::min<std::size_t>(moves.size(), choices.up_to(4)));
+  moves.resize(turn < cases.size() ? 0 : std::min<std::size_t>(moves.size(), 1 + choices.up_to(3)));
   const std::uint64_t at = added.kind == Move::Kind::late_ack ? 0 : choices.up_to(moves.size());
   moves.insert(moves.begin() + static_cast<std::ptrdiff_t>(at), added);
 }
@@ -62,7 +63,7 @@ Plan draw_plan(std::uint64_t seed, std::uint64_t number, const rules::Settings& 
   const bool hostile = !choices.one_in(3);
   plan.moves = choices.one_in(2) ? generate::focused_conversation(choices, hostile)
                                  : generate::conversation(choices, {.hostile = hostile});
-  if (choices.one_in(4)) add_case(plan.moves, choices);
+  if (number % 4 == 3) add_case(plan.moves, number / 4, choices);
   return plan;
 }
 

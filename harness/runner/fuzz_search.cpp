@@ -20,6 +20,7 @@ struct Suspect {
 };
 
 std::string symptom_of(const rules::Finding& finding) {
+  if (loses_framing(finding.rule)) return "lost framing";
   const std::string words = last_words(finding);
   return std::string(finding.rule->id) + (words.empty() && is_fatal(finding.rule) ? finding.message : words);
 }
@@ -127,14 +128,11 @@ class ClientSearch {
       ++tally_.judged;
     } else if (!stop_exploring_.stop_requested()) {
       ++tally_.unjudged;
-      tally_.reason = outcome.reason;
+      // Nobody sees the script, so its line would only confuse.
+      tally_.reason = outcome.reason.substr(outcome.reason.starts_with("line ") ? outcome.reason.find(": ") + 2 : 0);
     }
-    // What else a dying program gets wrong is no finding of its own.
-    const bool died = std::ranges::any_of(outcome.findings, is_fatal, &rules::Finding::rule);
-    for (const rules::Finding& finding : outcome.findings) {
-      if (finding.level == finding.rule->level && is_fatal(finding.rule) == died)
-        suspect({finding, plan, acts, symptom_of(finding)});
-    }
+    for (const rules::Finding& finding : own_findings(outcome.findings))
+      suspect({finding, plan, acts, symptom_of(finding)});
   }
 
   // Drops moves until no trigger is left, nor anything that cannot be sent to this client.

@@ -174,6 +174,19 @@ TEST(FuzzCause, GivesWayToASurerScript) {
   EXPECT_FALSE(death_by("hangup", "").yields_to(blurred));
 }
 
+TEST(FuzzCause, IsNotWhatOnlyFollowsFromADeathOrFromLostFraming) {
+  const auto in_packet = [](rules::RuleId rule, std::uint64_t packet) {
+    return rules::Finding{rule, rule->level, "", rules::Place{packet}};
+  };
+  const rules::Finding early = in_packet("directory.uids-unique", 2);
+  const rules::Finding garbled = in_packet("capture.uids-once", 8);
+  const rules::Finding lost = in_packet("framing.type-known", 9);
+  const rules::Finding death = death_by("hangup", "").finding;
+  EXPECT_THAT(own_findings({early, garbled}), ElementsAre(early, garbled));
+  EXPECT_THAT(own_findings({early, garbled, lost, in_packet("capture.length-fits", 10)}), ElementsAre(early, lost));
+  EXPECT_THAT(own_findings({early, lost, death}), ElementsAre(death));
+}
+
 TEST(FuzzSearch, FindsNothingInTheReferenceClient) {
   const Searched result = search_for([](const auto&) { return false; }, 30, 4);
   EXPECT_THAT(result.names(), IsEmpty());
