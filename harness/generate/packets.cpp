@@ -2,6 +2,8 @@
 
 #include <bitset>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <set>
 
 namespace pipespec::generate {
@@ -25,13 +27,18 @@ std::string text(Choices& choices, Alphabet alphabet, std::size_t shortest = 0) 
   return chars;
 }
 
-// A few elements drawn one by one, and now and then a crowd of the simplest ones.
-template <class Make>
-auto list(Choices& choices, unsigned average, std::size_t crowd, Make make) {
+// A few elements drawn one by one, and now and then a crowd of the simplest ones. Where a repeat would not count, so
+// that its loss would not show, `number` tells those apart.
+template <class Make, class Number = std::nullptr_t>
+auto list(Choices& choices, unsigned average, std::size_t crowd, Make make, Number number = {}) {
   std::vector<decltype(make(choices))> elements;
   choices.repeat(average, 64, [&] { elements.push_back(make(choices)); });
   Choices simplest;
-  for (std::size_t left = choices.size(0, crowd); left > 0; --left) elements.push_back(make(simplest));
+  for (const std::size_t size = choices.size(0, crowd); elements.size() < size;) {
+    elements.push_back(make(simplest));
+    if constexpr (!std::is_null_pointer_v<Number>)
+      std::invoke(number, elements.back()) = static_cast<std::uint16_t>(elements.size());
+  }
   return elements;
 }
 
@@ -109,7 +116,7 @@ class DirectoryMaker {
     return std::isfinite(any) && any != 0 ? any : 1;
   }
 
-  wire::Counter counter(Choices& choices, Names& names) {
+  wire::Counter counter(Choices& choices, std::map<std::uint16_t, Names>& names) {
     wire::Counter made{.uid = counter_uids_.take(choices.number<std::uint16_t>())};
     made.max_uid = counter_uids_.extend(made.uid, features_.per_core ? choices.edgy(7) : 0);
     made.device = none_or_one_of(choices, directory_.devices);
@@ -117,14 +124,15 @@ class DirectoryMaker {
     made.counter_class = choices.pick({wire::CounterClass::delta, wire::CounterClass::absolute});
     made.interpolation = choices.pick({wire::Interpolation::linear, wire::Interpolation::step});
     made.multiplier = multiplier(choices);
-    made.name = unique(names, any_text(choices));
+    made.name = features_.shared_names ? unique(names[made.device], choices.one_in(4) ? "a" : any_text(choices))
+                                       : unique(names[0], any_text(choices));
     made.description = any_text(choices);
     if (choices.one_in(2)) made.units = identifier(choices);
     return made;
   }
 
   wire::Category category(Choices& choices) {
-    Names names;
+    std::map<std::uint16_t, Names> names;  // by device
     wire::Category made{unique(category_names_, identifier(choices)),
                         list(choices, 2, 500, [&](Choices& c) { return counter(c, names); })};
     if (made.counters.empty() && !features_.empty_categories) made.counters.push_back(counter(choices, names));
@@ -144,7 +152,8 @@ std::uint32_t version_one(Choices& choices) {
 template <class Key>
 wire::BasicSelection<Key, std::vector<std::uint16_t>> selection(Choices& choices) {
   if (!choices.chance(7, 8)) return {};
-  return {choices.number<Key>(), list(choices, 4, 33'000, [](Choices& c) { return c.number<std::uint16_t>(); })};
+  return {choices.number<Key>(),
+          list(choices, 4, 33'000, [](Choices& c) { return c.number<std::uint16_t>(); }, std::identity())};
 }
 
 wire::ThreadIdSize thread_id_size(Choices& choices) {
@@ -184,6 +193,11 @@ wire::Metadata metadata(Choices& choices) {
     if (!value.lists(type))
       value.packets.insert(choices.one_in(2) ? value.packets.begin() : value.packets.end(), entry);
   });
+  // A crowd, from the last family.
+  for (auto id = static_cast<std::uint32_t>(choices.size(0, 600)); id > 0; --id) {
+    const wire::PacketType type{0xfc000000 | (id << 16)};
+    if (!value.lists(type)) value.packets.push_back({type});
+  }
   return value;
 }
 
@@ -195,8 +209,10 @@ wire::JobSelection job_selection(Choices& choices) { return selection<std::uint6
 wire::Capture capture(Choices& choices, wire::CaptureKind kind) {
   return {kind, choices.number<std::uint64_t>(),
           kind == wire::CaptureKind::periodic ? 0 : choices.number<std::uint64_t>(),
-          list(choices, 4, 11'000,
-               [](Choices& c) { return wire::Sample{c.number<std::uint16_t>(), c.number<std::uint32_t>()}; })};
+          list(
+              choices, 4, 11'000,
+              [](Choices& c) { return wire::Sample{c.number<std::uint16_t>(), c.number<std::uint32_t>()}; },
+              &wire::Sample::uid)};
 }
 
 wire::TimelineDirectory timeline_directory(Choices& choices) {

@@ -17,6 +17,7 @@ struct Features {
   bool odd_strings = true;  // empty ones, and control characters
   bool last_uid = true;     // 65535, for a counter
   bool empty_categories = true;
+  bool shared_names = false;  // for counters of one category on different devices, which Arm NN cannot register
 };
 
 ByteOrder byte_order(Choices& choices);

@@ -43,7 +43,8 @@ thread_local GuardedPages guarded_pages;
 MutableBytes guarded_window(std::size_t size, Guard guard) {
   GuardedPages& pages = guarded_pages;
   if (size >= pages.usable.size()) pages.map(std::bit_ceil(size + largest_page));
-  pages.window = guard == Guard::after ? pages.usable.last(size) : pages.usable.first(size);
+  pages.window =
+      guard == Guard::after ? pages.usable.last(size) : pages.usable.subspan(guard == Guard::odd ? 1 : 0, size);
   return pages.window;
 }
 

@@ -7,8 +7,8 @@
 
 namespace pipespec::subject {
 
-// Pages are coarse, so only one end of a window can touch them.
-enum class Guard : std::uint8_t { after, before };
+// Pages are coarse, so only one end of a window can touch them. `odd` touches neither, and starts at an odd address.
+enum class Guard : std::uint8_t { after, before, odd };
 
 // Each thread has one window, which is valid until its next call.
 MutableBytes guarded_window(std::size_t size, Guard guard);

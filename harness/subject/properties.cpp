@@ -25,7 +25,7 @@ wire::Packet any_value(Choices& choices, PacketType type) {
 
 Decoding encoded_by_us(Choices& choices, wire::Packet value) {
   Input input = input_for(value, generate::byte_order(choices));
-  input.guard = choices.one_in(4) ? Guard::before : Guard::after;
+  input.guard = choices.one_in(4) ? Guard::before : choices.one_in(8) ? Guard::odd : Guard::after;
   return {std::move(input), std::move(value)};
 }
 
@@ -80,7 +80,7 @@ void add_directory_decodings(std::vector<Property>& all) {
   add_with("odd-strings", &Features::odd_strings);
   add_with("last-uid", &Features::last_uid);
   add("scattered", [](Choices& c) { return scattered(c, generate::directory(c, plain)); });
-  add("everything", [](Choices& c) { return scattered(c, generate::directory(c)); });
+  add("everything", [](Choices& c) { return scattered(c, generate::directory(c, {.shared_names = true})); });
   add("2019-layouts", [](Choices& c) {
     const wire::DirectoryLayout layout = generate::old_layout(c);
     return scattered(c, generate::directory(c), layout);
