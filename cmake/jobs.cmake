@@ -82,7 +82,7 @@ function(pipespec_add_fuzzer name)
     endif()
     add_test(NAME ${name}-${kind} COMMAND ${name} --target=subject-${kind} ${known_failures} ${inputs}
              -max_total_time=${arg_SECONDS} -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1
-             "-artifact_prefix=${work}/failures/" ${arg_OPTIONS})
+             -entropic_scale_per_exec_time=1 "-artifact_prefix=${work}/failures/" ${arg_OPTIONS})
     math(EXPR timeout "${arg_SECONDS} + 600")
     set_tests_properties(${name}-${kind} PROPERTIES LABELS fuzz TIMEOUT ${timeout})
   endforeach()

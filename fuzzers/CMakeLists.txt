@@ -4,7 +4,7 @@ set(PIPESPEC_STATIC_SUBJECT "" CACHE STRING "A subject's archives, objects and l
 
 # Object libraries, since nothing refers to a target: it registers itself. The first is all that fuzzing a subject needs.
 add_library(pipespec_fuzz_subject OBJECT EXCLUDE_FROM_ALL
-  target.cpp packets.cpp mutator.cpp mutate_value.cpp targets/subject.cpp)
+  target.cpp packets.cpp legality.cpp mutator.cpp mutate_value.cpp targets/subject.cpp)
 target_include_directories(pipespec_fuzz_subject PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_fuzz_subject PUBLIC pipespec_subject pipespec_report)
 

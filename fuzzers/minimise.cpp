@@ -22,7 +22,16 @@ ByteVector smaller_than(const Target& target, Bytes input, std::uint64_t seed) {
     std::copy(data + at + count, data + size, data + at);
     return size - count;
   };
-  return mutate(target, input, input.size() - 1, seed, erase_some);
+  if (target.format != Format::choices) return mutate(target, input, input.size() - 1, seed, erase_some);
+  // Here a lower byte is a simpler choice, and may stand for far less than a shorter input does.
+  ByteVector smaller(input.begin(), input.end());
+  std::uint8_t& byte = smaller[choices.up_to(smaller.size() - 1)];
+  if (byte == 0 || choices.one_in(3)) {
+    smaller.resize(erase_some(smaller.data(), smaller.size(), 0));
+  } else {
+    byte = choices.one_in(4) ? byte / 2 : 0;
+  }
+  return smaller;
 }
 
 // Empty if `work` returns.

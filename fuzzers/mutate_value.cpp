@@ -25,7 +25,8 @@ class FieldMutator {
 
   // Random bytes would seldom leave a name legal.
   void operator()(std::string& text) {
-    choices_.one_in(2) ? mutation_.of_bytes(text) : text.resize(choices_.size(70, 300), 'x');
+    choices_.one_in(2) ? mutation_.of_bytes(text)
+                       : text.resize(choices_.one_in(2) ? choices_.up_to(300) : choices_.edgy(1024), 'x');
   }
   void operator()(ByteVector& bytes) { mutation_.of_bytes(bytes); }
 

@@ -24,13 +24,18 @@ wire::RawPacket lay_out(const wire::Packet& value, ByteOrder order, generate::Ch
   return {subject::type_of(value), {bytes.begin() + wire::header_size, bytes.end()}};
 }
 
+ByteVector random_bytes(generate::Choices& choices, std::size_t count, std::uint8_t most) {
+  ByteVector bytes(count);
+  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(choices.up_to(most));
+  return bytes;
+}
+
 void insert_packet(Stream& stream, const Target& target, generate::Choices& choices) {
   const wire::PacketType type = target.whole_stream && choices.one_in(4)
                                     ? generate::unknown_packet_type(choices)
                                     : target.types[choices.up_to(target.types.size() - 1)];
-  // Generators make small values once their bytes run out.
-  ByteVector entropy(choices.size(96, 512));
-  for (std::uint8_t& byte : entropy) byte = static_cast<std::uint8_t>(choices.up_to(254));
+  // Generators make small values once their bytes run out, and the largest from bytes above 251.
+  const ByteVector entropy = random_bytes(choices, choices.size(96, 512), 251);
   generate::Choices few = generate::Choices::from_bytes(entropy);
   const wire::Packet value = generate::packet(few, type);
   if (!is_modest(value)) return;
@@ -130,6 +135,8 @@ void mutate_text(ByteVector& bytes, Format format, const Mutation& mutation) {
 ByteVector mutate(const Target& target, Bytes input, std::size_t max_size, std::uint64_t seed,
                   const ByteMutator& bytes) {
   generate::Choices choices = generate::Choices::from_seed(seed);
+  // Coverage is blind to most wrong values, and small steps from the corpus reach few of them.
+  if (target.format == Format::choices && choices.one_in(4)) return random_bytes(choices, max_size, 255);
   for (int attempt = 0; attempt < 3 && target.format != Format::choices; ++attempt) {
     ByteVector result(input.begin(), input.end());
     target.format == Format::packets ? mutate_packets(result, target, {choices, bytes})

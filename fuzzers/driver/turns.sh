@@ -18,6 +18,7 @@ turn() {
     {
       "${fuzzer[@]}" --target="$target" --known-failures="$work/found" "${flags[@]}" "${limits[@]}" \
         -max_total_time=$((end > SECONDS ? end - SECONDS : 1)) -max_len="${max_size[$target]}" -print_final_stats=1 \
+        -entropic_scale_per_exec_time=1 \
         ${words:+"-dict=$root/fuzzers/dictionaries/$words.dict"} -artifact_prefix="$work/" "$corpus" >"$work/log" 2>&1 &
       echo $! >"$work.pid"
       time wait $! || status=$?
@@ -72,14 +73,19 @@ END
 }
 
 summarise() {
-  local causes
+  local report causes=0
   printf '\n%-19s %11s %8s %13s\n' target runs 'CPU s' 'runs / CPU s'
   awk '{ runs[$1] += $2; cpu[$1] += $3 / 1000 }
        END { for (t in runs) printf "%-19s %11d %8.0f %13.0f\n", t, runs[t], cpu[t], runs[t] / (cpu[t] + 0.001) }' \
     "$scratch/totals" | sort
   sort -u "$scratch/known" | sed 's/^/known: /'
-  causes=$(find "$scratch/causes" -mindepth 1 -maxdepth 1 | wc -l)
-  find "$scratch/causes" -name report -exec grep -hE '^(FAIL|  again:)' {} +
+  for report in "$scratch"/causes/*/report; do
+    [[ -f $report ]] || continue
+    causes=$((causes + 1))
+    head -n 1 "$report"
+    sort -u "${report%/report}.known"
+    tail -n 1 "$report"
+  done
   echo "New failures: $causes. The corpus is in $out/corpus."
   ((causes == 0)) || exit 1
   [[ ! -e $scratch/stop ]] || die "stopped early, so there is no verdict"

@@ -29,8 +29,10 @@ void fuzz_conversation(Bytes input) try {
   const wire::PacketType type = generate::packet_type(choices);
   const std::uint64_t which = choices.up_to(255);
   const mutants::Mutant damaged = damaging(type, which);
-  const auto* mutant =
-      choices.pick<const mutants::Mutant*>({nullptr, &all_mutants()[which % all_mutants().size()], &damaged});
+  static const std::vector<mutants::Mutant> faults = mutants::planted_faults();
+  static const std::vector<mutants::Mutant> variants = mutants::legal_variants();
+  const auto* mutant = choices.pick<const mutants::Mutant*>(
+      {nullptr, &faults[which % faults.size()], &damaged, &variants[which % variants.size()]});
 
   const generate::ConversationOptions moves{.hostile = choices.one_in(4),
                                             .avoid = {generate::Move::Kind::flood, generate::Move::Kind::long_body}};

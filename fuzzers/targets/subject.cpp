@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <set>
 
+#include "legality.h"
 #include "packets.h"
 #include "subject/properties.h"
 #include "subject/reference.h"
@@ -63,36 +63,6 @@ void try_case(const std::string& id, const subject::Trial& trial) {
   try_case(id, trial, [&] { return subject::check(tested, trial); });
 }
 
-// The checker judges a relationship's type as part of a conversation, so legal_value() does not.
-bool has_known_links(const wire::Packet& value) {
-  const auto* timeline = std::get_if<wire::TimelineMessages>(&value);
-  return timeline == nullptr || std::ranges::all_of(timeline->messages, [](const wire::Message& message) {
-           const auto* link = std::get_if<wire::Relationship>(&message);
-           return link == nullptr || link->type <= wire::RelationshipType::label;
-         });
-}
-
-template <class List, class Key>
-bool has_repeats(const List& list, Key key) {
-  std::set<std::remove_cvref_t<std::invoke_result_t<Key, typename List::value_type>>> seen;
-  return !std::ranges::all_of(list, [&](const auto& element) { return seen.insert(std::invoke(key, element)).second; });
-}
-
-// No rule forbids these, but the protocol does not say what they mean, so a subject may refuse them.
-bool is_doubtful(const wire::Packet& value) {
-  if (const auto* metadata = std::get_if<wire::Metadata>(&value))
-    return has_repeats(metadata->packets, &wire::PacketVersion::type);
-  const auto* directory = std::get_if<wire::Directory>(&value);
-  if (directory == nullptr) return false;
-  const auto odd = []<class Record>(const std::vector<Record>& records) {
-    return has_repeats(records, &Record::name) || std::ranges::count(records, 0, &Record::uid) != 0;
-  };
-  const auto repeats_a_name = [](const wire::Category& one) { return has_repeats(one.counters, &wire::Counter::name); };
-  return odd(directory->devices) || odd(directory->counter_sets) ||
-         has_repeats(directory->categories, &wire::Category::name) ||
-         std::ranges::any_of(directory->categories, repeats_a_name);
-}
-
 std::string_view decoding_case(const subject::Input& input, bool legal) {
   if (input.type != wire::PacketType::directory) return legal ? "decode" : "decode-damaged";
   if (legal) return "decode-everything";
@@ -117,14 +87,13 @@ void fuzz_subject_packets(Bytes bytes) {
     guard_before = !guard_before;
     const pipespec_codec& codec = tested.codec(packet.type);
     if (codec.decode == nullptr && codec.encode == nullptr) continue;
-    wire::PacketDecoder decoder;
-    const auto value = decode(decoder, packet, stream.order);
+    subject::Input input{.type = packet.type,
+                         .order = stream.order,
+                         .body = packet.body,
+                         .guard = guard_before ? subject::Guard::before : subject::Guard::after};
+    const auto value = legal_value_of(input);
     if (value && !is_modest(*value)) continue;
-    const subject::Input input{.type = packet.type,
-                               .order = stream.order,
-                               .body = packet.body,
-                               .guard = guard_before ? subject::Guard::before : subject::Guard::after};
-    const bool legal = value && has_known_links(*value) && subject::legal_value(input);
+    const bool legal = value.has_value();
     const bool due = legal && !is_doubtful(*value);
     const std::string_view kind = subject::kind_name(packet.type);
     if (codec.decode != nullptr) {
