@@ -19,6 +19,10 @@ if(TARGET pipespec-fuzz)
   install(DIRECTORY corpus/seeds/subject-packets corpus/seeds/subject-properties DESTINATION ${data_dir}/corpus/seeds)
 endif()
 install(FILES LICENSE TYPE DOC)
+# These are compiled into the programs, and their licences ask for a notice. Boost's and fmt's do not.
+foreach(package libcli11-dev nlohmann-json3-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/notices RENAME ${package} OPTIONAL)
+endforeach()
 install(DIRECTORY docs example TYPE DOC PATTERN build EXCLUDE)
 
 install(EXPORT pipespec NAMESPACE pipespec:: FILE pipespec-targets.cmake DESTINATION ${package_dir})
