@@ -203,7 +203,7 @@ class MoveMaker {
 
   // Past 64 commands a client may drop answers, so the larger floods test only that it survives.
   std::string many() {
-    std::string text = fmt::format("repeat {}\n", choices_.pick({5, 30, 60, 60, 500, 2000}));
+    std::string text = fmt::format("repeat {}\n", choices_.pick({5, 30, 60, 500, 2000, 16'000}));
     text += command_or_request();
     if (choices_.one_in(3)) text += command_or_request();
     text += "end\n";

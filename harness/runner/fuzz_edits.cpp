@@ -175,10 +175,15 @@ std::vector<Lines> retyped_scripts(const Lines& lines, std::size_t index) {
 }
 
 Lines harder_script(Lines lines) {
-  for (std::string& line : lines) {
-    if (line.starts_with("repeat "))
-      line = fmt::format("repeat {}",
-                         std::clamp<std::uint64_t>(16 * rules::parse_number(line.substr(7)).value_or(0), 500, 32'000));
+  const auto takes_time = [](const std::string& line) {
+    return is_one_of(rules::words_of(line)[0], {"wait", "sleep", "barrier", "expect"});
+  };
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    if (!line->starts_with("repeat ")) continue;
+    const std::uint64_t count = rules::parse_number(line->substr(7)).value_or(0);
+    const bool slow = std::any_of(line, std::find(line, lines.end(), "end"), takes_time);
+    *line = fmt::format("repeat {}",
+                        std::max<std::uint64_t>(count, slow ? std::min<std::uint64_t>(4 * count, 2000) : 16'000));
   }
   return lines;
 }

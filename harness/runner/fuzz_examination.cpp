@@ -21,6 +21,8 @@ class Examination {
     cause_.lines.pop_back();
     watch(short_watch(tools_.settings));
     measure(3, tools_.stop_shrinking);
+    // A race that nearly always kills shrinks much sooner.
+    if (cause_.flaky() && is_fatal(rule())) harden(tools_.stop_shrinking);
     if (cause_.flaky() && (is_fatal(rule()) || cause_.failures == 0)) {
       watch(std::string(full_watch));
       measure(3, tools_.stop_shrinking);
@@ -32,7 +34,8 @@ class Examination {
     // Luck made it look certain, so edits were given up too soon.
     if (!flaky_ && cause_.failures * 3 < cause_.runs * 2 && (!expect_passes() || !shrink_and_measure()))
       return std::nullopt;
-    if (cause_.flaky() && is_fatal(rule())) harden();
+    // The trigger stays the smaller one, which is the one to steer away from.
+    if (cause_.flaky() && is_fatal(rule())) harden(tools_.stop);
     cause_.lines.emplace_back(full_watch);
     return std::move(cause_);
   }
@@ -232,13 +235,12 @@ class Examination {
     cause_.trigger = Trigger(std::move(general), tools_.client);
   }
 
-  // The trigger stays the smaller one, which is the one to steer away from.
-  void harden() {
+  void harden(const std::stop_token& stop) {
     const Cause before = cause_;
     cause_.lines = harder_script(before.lines);
     if (cause_.lines == before.lines) return;
     cause_.runs = cause_.failures = 0;
-    if (parse(cause_.lines)) measure(before.runs, tools_.stop);
+    if (parse(cause_.lines)) measure(before.runs, stop);
     if (cause_.failures <= before.failures) cause_ = before;
   }
 

@@ -155,6 +155,11 @@ TEST(FuzzTrigger, RefusesALineThatWouldAnnounceTooMuch) {
   EXPECT_EQ(acts_of(*host::parse_script("list\nraw ones:8"), reference_status()).error(), 2);
 }
 
+TEST(FuzzEdits, MakeAFloodLongAndACycleThatWaitsOnlyALittleLonger) {
+  EXPECT_THAT(harder_script({"repeat 60", "list", "end", "repeat 10", "enable", "wait 30ms", "end"}),
+              ElementsAre("repeat 16000", "list", "end", "repeat 40", "enable", "wait 30ms", "end"));
+}
+
 TEST(FuzzCause, IsOneWhateverItsSignalAndWords) {
   EXPECT_TRUE(death_by("hangup", "").explains(death_by("hangup", "what(): gone")));
   EXPECT_TRUE(death_by("set 1 first", "12:01 bad 0x7f3a\n").explains(death_by("set 1 65535", "12:02 bad 0x11\n\n")));
