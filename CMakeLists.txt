@@ -13,7 +13,7 @@ if(PIPESPEC_TESTS)
 endif()
 
 # Each folder of the harness depends only on those before it. ci/checks/layers reads this line.
-set(layers wire buffer rules print host transport client generate subject report runner bench)
+set(layers base wire buffer conversation rules print script host transport client process live generate subject report certify search recordings runner bench)
 foreach(layer IN LISTS layers ITEMS cli)
   add_subdirectory(harness/${layer})
 endforeach()

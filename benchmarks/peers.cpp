@@ -4,10 +4,10 @@
 #include <map>
 #include <sstream>
 
+#include "base/text.h"
 #include "bench/results.h"
 #include "bench/statistics.h"
 #include "bench/text.h"
-#include "report/text.h"
 #include "subject/reference.h"
 #include "suite.h"
 
@@ -29,7 +29,7 @@ std::map<std::string, Times> run_registered() {
     if (!result.error) {
       times[result.name.substr(2)].at(result.name[0] - '0') = bench::median(result.nanoseconds);
     } else if (!result.error->starts_with("skipped")) {
-      fmt::print(stderr, "{} failed: {}\n", result.name, report::printable(*result.error));
+      fmt::print(stderr, "{} failed: {}\n", result.name, base::printable(*result.error));
     }
   }
   return times;
@@ -55,8 +55,8 @@ void run_beside_peer(const subject::Subject& subject, const subject::Subject& pe
   const std::map<std::string, Times> times = run_registered();
 
   constexpr std::string_view line = "{:40} {:>18} {:>12} {:>9} {:>9} {:>10}\n";
-  fmt::print(line, "Median time", report::printable(subject.name()), report::printable(peer.name()), "memcpy",
-             "Speed-up", "Of memcpy");
+  fmt::print(line, "Median time", base::printable(subject.name()), base::printable(peer.name()), "memcpy", "Speed-up",
+             "Of memcpy");
   for (const Benchmark& entry : suites[subject_column]) {
     const auto found =
         times.find(entry.threads > 1 ? fmt::format("{}/real_time/threads:{}", entry.name, entry.threads) : entry.name);

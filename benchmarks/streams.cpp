@@ -62,10 +62,10 @@ Loop checker_loop(ByteVector (*record)(std::size_t, ByteOrder), std::size_t coun
 Loop conversation_loop(std::size_t captures, ByteOrder order) {
   const std::string text = fmt::format("enable\nset {} all\nexpect echo\nwait {}\nstop\ndisable\nbarrier\n",
                                        period_microseconds, captures * period_microseconds);
-  return [order, script = host::parse_script(text).value()](benchmark::State& state) {
+  return [order, script = script::parse_script(text).value()](benchmark::State& state) {
     for (auto _ : state) {
       client::ReferencePeer peer({.order = order});
-      if (run_in_memory(script, peer).verdict != host::Verdict::pass)
+      if (host::run_in_memory(script, peer).verdict != conversation::Verdict::pass)
         return state.SkipWithError("the conversation failed");
     }
   };

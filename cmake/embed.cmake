@@ -6,7 +6,7 @@ foreach(file IN LISTS FILES)
   string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
   string(APPEND entries "      {\"${name}\", \"${escaped}\"sv},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"wire/embedded.h\"
+file(WRITE ${OUTPUT} "#include \"base/embedded.h\"
 namespace pipespec {
 std::span<const EmbeddedFile> ${FUNCTION}() {
   using namespace std::literals;

@@ -27,7 +27,7 @@ function(pipespec_tests name)
 endfunction()
 
 # pipespec_embed(TARGET FUNCTION BASE_DIR FILE...)
-# Defines `std::span<const pipespec::EmbeddedFile> pipespec::FUNCTION()` (wire/embedded.h) in TARGET.
+# Defines `std::span<const pipespec::EmbeddedFile> pipespec::FUNCTION()` (base/embedded.h) in TARGET.
 function(pipespec_embed target function base)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   set(script ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

@@ -50,7 +50,7 @@ void read_flags(std::span<char*> arguments) {
 
 // Writes FILE.min.
 [[noreturn]] void minimise_file(const std::string& path) {
-  const std::string content = rules::read_text(path);
+  const std::string content = base::read_text(path);
   const ByteVector small = fuzz::minimise(*fuzz::options().target, {content.begin(), content.end()});
   if (!(std::ofstream(path + ".min", std::ios::binary) << as_text(small) << std::flush))
     throw std::runtime_error("cannot write " + path + ".min");

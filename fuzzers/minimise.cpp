@@ -49,7 +49,7 @@ std::string how_it_dies(const std::function<void()>& work) {
   }
   int status = 0;
   waitpid(child, &status, 0);
-  const std::string text = rules::read_text(fmt::format("/proc/self/fd/{}", output));
+  const std::string text = base::read_text(fmt::format("/proc/self/fd/{}", output));
   close(output);
   std::string cause = status != 0 ? std::to_string(status) : "";
   for (const std::string_view start : {"FAILURE: ", "SUMMARY: "}) {

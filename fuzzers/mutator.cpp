@@ -91,12 +91,12 @@ void mutate_packets(ByteVector& bytes, const Target& target, const Mutation& mut
 
 // A transcript's line may end in packets as hex.
 bool mutate_hex(std::string& line, const Mutation& mutation) {
-  const auto words = rules::words_of(line);
-  auto bytes = words.size() == 3 ? rules::parse_hex(words[2]) : std::nullopt;
+  const auto words = base::words_of(line);
+  auto bytes = words.size() == 3 ? base::parse_hex(words[2]) : std::nullopt;
   if (!bytes) return false;
   const auto sender = words[1] == "host" ? wire::Sender::host : wire::Sender::client;
   mutate_packets(*bytes, {.types = types_from(sender), .whole_stream = true}, mutation);
-  line = line.substr(0, words[2].data() - line.data()) + rules::to_hex(*bytes);
+  line = line.substr(0, words[2].data() - line.data()) + base::to_hex(*bytes);
   return true;
 }
 
@@ -105,7 +105,7 @@ void keep_times_in_order(std::vector<std::string>& lines) {
   std::uint64_t last = 0;
   for (std::string& line : lines) {
     const std::size_t end = line.find(' ');
-    const auto time = rules::parse_number(std::string_view(line).substr(0, end));
+    const auto time = base::parse_number(std::string_view(line).substr(0, end));
     if (time && *time < last) line.replace(0, end, std::to_string(last));
     last = std::max(last, time.value_or(0));
   }

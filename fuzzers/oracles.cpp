@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "rules/transcript.h"
+#include "conversation/transcript.h"
 #include "subject/own_properties.h"
 
 namespace pipespec::fuzz {
@@ -65,7 +65,7 @@ bool has_control_characters(std::string_view text) {
   return std::ranges::any_of(as_bytes(text), [](std::uint8_t byte) { return byte < ' ' || byte == 0x7f; });
 }
 
-void require_located(const rules::TextError& error, std::string_view text) {
+void require_located(const base::TextError& error, std::string_view text) {
   const std::size_t lines = 1 + std::ranges::count(text, '\n') + std::ranges::count(text, '\r');
   const std::string message = error.in("input");
   require(error.line <= lines && !error.message.empty(), "error-names-a-line", message);
@@ -85,15 +85,15 @@ const std::vector<mutants::Mutant>& all_mutants() {
   return all;
 }
 
-std::string check_run(const host::Script& script, const mutants::Mutant* mutant, client::Settings settings) {
+std::string check_run(const script::Script& script, const mutants::Mutant* mutant, client::Settings settings) {
   const bool legal = mutant != nullptr && mutant->is_legal();
   const double timeout_scale = legal ? 1 : 0.1;  // shorter waits take fewer steps, but some variants are slow
   settings.max_data_length = 0;                  // and so as small as it can be
-  const std::unique_ptr<host::Peer> peer =
+  const std::unique_ptr<conversation::Peer> peer =
       mutant != nullptr ? make_peer(*mutant) : std::make_unique<client::ReferencePeer>(std::move(settings));
-  std::string transcript = rules::transcript_text(rules::TranscriptHeader{timeout_scale});
-  const auto write_down = [&](const rules::Event& event) { transcript += rules::transcript_text(event); };
-  const host::Outcome outcome = host::run_in_memory(
+  std::string transcript = conversation::transcript_text(conversation::TranscriptHeader{timeout_scale});
+  const auto write_down = [&](const conversation::Event& event) { transcript += conversation::transcript_text(event); };
+  const rules::Outcome outcome = host::run_in_memory(
       script, *peer, {.settings = {.timeout_scale = timeout_scale}, .on_event = write_down}, {.steps = 400});
 
   if (mutant == nullptr) require_no_findings(outcome.findings);
@@ -102,18 +102,18 @@ std::string check_run(const host::Script& script, const mutants::Mutant* mutant,
       require(false, finding.rule->id,
               fmt::format("the legal variant {} is blamed: {}", mutant->name, finding.message));
   }
-  require((outcome.verdict == host::Verdict::fail) == rules::any_must(outcome.findings), "must-fails");
+  require((outcome.verdict == conversation::Verdict::fail) == rules::any_must(outcome.findings), "must-fails");
   require(check_transcript({{as_bytes(transcript)}}) == outcome.findings, "transcript-agrees");
   return transcript;
 }
 
-std::expected<std::vector<rules::Finding>, rules::TextError> check_transcript(std::span<const Bytes> pieces) {
+std::expected<std::vector<rules::Finding>, base::TextError> check_transcript(std::span<const Bytes> pieces) {
   std::optional<rules::Checker> checker;
-  rules::TranscriptReader reader(
-      [&](const rules::TranscriptHeader& header) {
+  conversation::TranscriptReader reader(
+      [&](const conversation::TranscriptHeader& header) {
         checker.emplace(rules::Settings{.timeout_scale = header.timeout_scale});
       },
-      [&](const rules::Event& event) { checker->on(event); });
+      [&](const conversation::Event& event) { checker->on(event); });
   for (const Bytes piece : pieces) {
     if (const auto fed = reader.feed(as_text(piece)); !fed) return std::unexpected(fed.error());
   }

@@ -22,7 +22,7 @@ void require_canonical(const subject::Input& packet, const wire::Packet* value, 
 // With a byte order mark, tabs, CRLF and no last newline. Empty if the text has a mark or a CR already.
 std::optional<std::string> as_saved_on_windows(std::string_view text);
 bool has_control_characters(std::string_view text);
-void require_located(const rules::TextError& error, std::string_view text);
+void require_located(const base::TextError& error, std::string_view text);
 
 // Lost packets are excused after a stall.
 void require_no_findings(std::span<const rules::Finding> findings);
@@ -31,9 +31,9 @@ const std::vector<mutants::Mutant>& all_mutants();
 
 // Runs the script in memory, until it would get slow, and returns the transcript. That must give the same findings as
 // the run. Our client, which a null `mutant` stands for, must break no rule, and a legal variant must not fail.
-std::string check_run(const host::Script& script, const mutants::Mutant* mutant, client::Settings settings = {});
+std::string check_run(const script::Script& script, const mutants::Mutant* mutant, client::Settings settings = {});
 
 // The findings in a transcript that arrives in these pieces.
-std::expected<std::vector<rules::Finding>, rules::TextError> check_transcript(std::span<const Bytes> pieces);
+std::expected<std::vector<rules::Finding>, base::TextError> check_transcript(std::span<const Bytes> pieces);
 
 }  // namespace pipespec::fuzz

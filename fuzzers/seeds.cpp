@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "conversation/transcript.h"
 #include "oracles.h"
-#include "rules/transcript.h"
 
 namespace pipespec::fuzz {
 namespace {
@@ -30,14 +30,14 @@ void add_transcript(Seeds& seeds, const Target& target, std::string_view text) {
   std::string start;
   std::string end;
   bool full = false;
-  rules::TranscriptReader reader([&](const rules::TranscriptHeader& header) { start = transcript_text(header); },
-                                 [&](const rules::Event& event) {
-                                   append(event.kind == rules::EventKind::host_bytes ? host : client, event.bytes);
-                                   end = transcript_text(event);
-                                   full |= start.size() + end.size() + 64 > target.max_size ||
-                                           event.kind == rules::EventKind::finished;
-                                   if (!full) start += end;
-                                 });
+  conversation::TranscriptReader reader(
+      [&](const conversation::TranscriptHeader& header) { start = transcript_text(header); },
+      [&](const conversation::Event& event) {
+        append(event.kind == conversation::EventKind::host_bytes ? host : client, event.bytes);
+        end = transcript_text(event);
+        full |= start.size() + end.size() + 64 > target.max_size || event.kind == conversation::EventKind::finished;
+        if (!full) start += end;
+      });
   if (const auto read = reader.feed(text); !read) throw std::runtime_error(read.error().in("a transcript"));
   start += end;
   if (target.format == Format::transcript) seeds.emplace_back(start.begin(), start.end());
@@ -59,7 +59,7 @@ void add_script(Seeds& seeds, std::string_view path, std::string_view text) {
 
 std::vector<ByteVector> seeds_from(const Target& target, std::string_view name, std::string_view content) {
   Seeds seeds;
-  if (content.starts_with(rules::transcript_signature)) {
+  if (content.starts_with(conversation::transcript_signature)) {
     add_transcript(seeds, target, content);
   } else if (name.ends_with(".pipe")) {
     if (target.format == Format::script) add_script(seeds, name, content);

@@ -35,7 +35,7 @@ int replay(std::span<const std::string> corpora) {
       if (target.start != nullptr) target.start();
       for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
         fmt::print(stderr, "{}\n", file.string());
-        const std::string content = rules::read_text(file);
+        const std::string content = base::read_text(file);
         target.run(ByteVector(content.begin(), content.end()));
       }
     }
@@ -45,7 +45,7 @@ int replay(std::span<const std::string> corpora) {
 
 int make_seeds(const fs::path& corpus, std::span<const std::string> files) {
   for (const std::string& file : files) {
-    const std::string content = rules::read_text(file);
+    const std::string content = base::read_text(file);
     for (const fuzz::Target& target : fuzz::targets()) {
       fs::create_directories(corpus / target.name);
       for (const ByteVector& seed : fuzz::seeds_from(target, file, content)) {

@@ -5,7 +5,7 @@ target_include_directories(pipespec_mutants PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_mutants PUBLIC pipespec_client pipespec_generate)
 
 add_executable(pipespec-fuzz-proof EXCLUDE_FROM_ALL fuzz_proof.cpp)
-target_link_libraries(pipespec-fuzz-proof PRIVATE pipespec_mutants pipespec_runner)
+target_link_libraries(pipespec-fuzz-proof PRIVATE pipespec_mutants pipespec_search)
 
 if(NOT PIPESPEC_TESTS)
   return()
@@ -13,5 +13,5 @@ endif()
 add_executable(pipespec-mutant-client mutant_client.cpp)
 target_link_libraries(pipespec-mutant-client PRIVATE pipespec_mutants)
 
-pipespec_tests(proof DEPENDS pipespec_mutants pipespec_runner)
+pipespec_tests(proof DEPENDS pipespec_mutants pipespec_search)
 add_dependencies(proof_test pipespec-mutant-client)

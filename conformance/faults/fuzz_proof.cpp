@@ -5,7 +5,7 @@
 
 #include "host/in_memory.h"
 #include "mutant.h"
-#include "runner/fuzz_plan.h"
+#include "search/plan.h"
 
 namespace {
 
@@ -15,14 +15,14 @@ constexpr std::size_t for_a_fault = 3000;
 constexpr std::size_t for_a_variant = 300;
 
 // The number of the first conversation that fails the mutant, or shows the `should` rule that it breaks.
-std::optional<std::size_t> first_to_catch(const mutants::Mutant& mutant, std::span<const host::Script> scripts) {
+std::optional<std::size_t> first_to_catch(const mutants::Mutant& mutant, std::span<const script::Script> scripts) {
   const auto catches = [&](const rules::Finding& finding) {
     return finding.level == rules::Level::must ||
            (finding.rule->id == mutant.rule && finding.level == finding.rule->level);
   };
   for (std::size_t number = 0; number < scripts.size(); ++number) {
-    const host::Outcome outcome =
-        run_in_memory(scripts[number], *make_peer(mutant), {}, {.time = std::chrono::seconds(12)});
+    const rules::Outcome outcome =
+        host::run_in_memory(scripts[number], *make_peer(mutant), {}, {.time = std::chrono::seconds(12)});
     if (std::ranges::any_of(outcome.findings, catches)) return number;
   }
   return std::nullopt;
@@ -32,8 +32,8 @@ std::optional<std::size_t> first_to_catch(const mutants::Mutant& mutant, std::sp
 
 int main(int argc, char** argv) try {
   const std::uint64_t seed = argc > 1 ? std::stoull(argv[1]) : 1;
-  std::vector<host::Script> scripts;
-  while (scripts.size() < for_a_fault) scripts.push_back(runner::draw_plan(seed, scripts.size(), {}).script());
+  std::vector<script::Script> scripts;
+  while (scripts.size() < for_a_fault) scripts.push_back(search::draw_plan(seed, scripts.size(), {}).script());
 
   bool wrong = false;
   std::vector<std::size_t> needed;
@@ -43,7 +43,7 @@ int main(int argc, char** argv) try {
     wrong |= mutant.is_legal() == number.has_value();
     if (mutant.is_legal() && number) {
       fmt::print("{} is legal, and is blamed by:\n{}", mutant.name,
-                 runner::join_lines(runner::draw_plan(seed, *number, {}).lines()));
+                 search::join_lines(search::draw_plan(seed, *number, {}).lines()));
     } else if (!mutant.is_legal()) {
       needed.push_back(number.value_or(for_a_fault) + 1);
       if (!number) fmt::print("{} is missed by {} conversations\n", mutant.name, for_a_fault);

@@ -27,7 +27,7 @@ struct Tamper {
   int connections = 0;
   Time connected_at{};
 
-  host::PeerOutput* out = nullptr;
+  conversation::PeerOutput* out = nullptr;
   std::size_t unread = 0;                   // of what it had sent before now
   ByteVector to_machine;                    // commands that the filter makes up
   std::multimap<Time, ByteVector> delayed;  // output that is not due yet
@@ -124,6 +124,6 @@ inline std::vector<Mutant> all_mutants() {
   return all;
 }
 
-std::unique_ptr<host::Peer> make_peer(const Mutant& mutant);
+std::unique_ptr<conversation::Peer> make_peer(const Mutant& mutant);
 
 }  // namespace pipespec::mutants

@@ -4,8 +4,8 @@
 #include <cstdio>
 #include <thread>
 
+#include "base/clock.h"
 #include "mutant.h"
-#include "transport/clock.h"
 #include "transport/socket.h"
 
 namespace pipespec::mutants {
@@ -13,22 +13,22 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void converse(host::Peer& peer, const transport::FileDescriptor& socket) {
-  host::PeerOutput out;
-  peer.on_connect(transport::now(), out);
+void converse(conversation::Peer& peer, const base::FileDescriptor& socket) {
+  conversation::PeerOutput out;
+  peer.on_connect(base::now(), out);
   ByteVector block(1 << 16);
   for (bool open = true; open;) {
-    if (peer.wake_time() <= transport::now()) peer.on_wake(transport::now(), out);
+    if (peer.wake_time() <= base::now()) peer.on_wake(base::now(), out);
     const auto sent = out.bytes.empty() ? 0 : transport::send_some(socket, out.bytes);
     out.bytes.erase(out.bytes.begin(), out.bytes.begin() + static_cast<std::ptrdiff_t>(sent.value_or(0)));
     if (out.hung_up) return;
 
-    const Duration idle = std::clamp<Duration>(peer.wake_time() - transport::now(), 0s, 1s);
-    transport::wait_for(socket, out.bytes.empty() ? POLLIN : POLLIN | POLLOUT, idle);
+    const Duration idle = std::clamp<Duration>(peer.wake_time() - base::now(), 0s, 1s);
+    base::wait_for(socket, out.bytes.empty() ? POLLIN : POLLIN | POLLOUT, idle);
     const auto size = transport::receive_some(socket, block);
-    if (size.value_or(0) != 0) peer.on_bytes(transport::now(), Bytes(block).first(*size), out);
+    if (size.value_or(0) != 0) peer.on_bytes(base::now(), Bytes(block).first(*size), out);
     open = size.value_or(0) != 0 || (!size && size.error() == std::errc::operation_would_block);
-    if (!open) peer.on_disconnect(transport::now(), out);
+    if (!open) peer.on_disconnect(base::now(), out);
     if (out.death) {
       static_cast<void>(std::fputs("planted fault\n", stderr));
       static_cast<void>(std::raise(SIGABRT));

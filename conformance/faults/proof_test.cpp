@@ -4,35 +4,35 @@
 #include <future>
 #include <set>
 
+#include "certify/script_cases.h"
+#include "conversation/transcript.h"
 #include "host/in_memory.h"
 #include "mutant.h"
 #include "report/terminal.h"
-#include "rules/transcript.h"
-#include "runner/script_cases.h"
 
 namespace pipespec::mutants {
 namespace {
 
-using host::Verdict;
+using conversation::Verdict;
 
-const std::vector<runner::NamedScript>& suite() {
-  static const auto scripts = runner::conformance_suite();
+const std::vector<certify::NamedScript>& suite() {
+  static const auto scripts = certify::conformance_suite();
   return scripts;
 }
 
-const host::Script& script_of(std::string_view id) {
-  const auto found = std::ranges::find(suite(), id, &runner::NamedScript::id);
+const script::Script& script_of(std::string_view id) {
+  const auto found = std::ranges::find(suite(), id, &certify::NamedScript::id);
   if (found == suite().end()) throw std::runtime_error("no case " + std::string(id));
   return found->script;
 }
 
-std::set<std::string_view> rules_in(const host::Outcome& outcome) {
+std::set<std::string_view> rules_in(const rules::Outcome& outcome) {
   std::set<std::string_view> ids;
   for (const rules::Finding& finding : outcome.findings) ids.insert(finding.rule->id);
   return ids;
 }
 
-std::string account_of(const host::Outcome& outcome) {
+std::string account_of(const rules::Outcome& outcome) {
   std::string text = std::string(name_of(outcome.verdict)) + ' ' + outcome.reason + '\n';
   for (const rules::Finding& finding : outcome.findings) text += report::finding_text(finding);
   return text;
@@ -40,26 +40,27 @@ std::string account_of(const host::Outcome& outcome) {
 
 // Collects a transcript, and judges it again.
 struct Recorded {
-  std::string text = transcript_text(rules::TranscriptHeader{});
+  std::string text = transcript_text(conversation::TranscriptHeader{});
 
-  std::function<void(const rules::Event&)> recorder() {
-    return [this](const rules::Event& event) { text += transcript_text(event); };
+  std::function<void(const conversation::Event&)> recorder() {
+    return [this](const conversation::Event& event) { text += transcript_text(event); };
   }
   std::vector<rules::Finding> findings() const {
     rules::Checker checker({});
-    rules::TranscriptReader reader([](const auto&) {}, [&](const rules::Event& event) { checker.on(event); });
+    conversation::TranscriptReader reader([](const auto&) {},
+                                          [&](const conversation::Event& event) { checker.on(event); });
     EXPECT_TRUE(reader.feed(text) && reader.finish());
     return checker.findings();
   }
 };
 
-void expect_caught(const Mutant& fault, const host::Outcome& outcome) {
+void expect_caught(const Mutant& fault, const rules::Outcome& outcome) {
   const bool must = rules::find_rule(fault.rule)->level == rules::Level::must;
   EXPECT_THAT(rules_in(outcome), ::testing::ElementsAre(fault.rule)) << fault.name << ": " << account_of(outcome);
   EXPECT_EQ(outcome.verdict, must ? Verdict::fail : Verdict::pass) << fault.name << ": " << account_of(outcome);
 }
 
-void expect_accepted(const Mutant& variant, std::string_view id, const host::Outcome& outcome) {
+void expect_accepted(const Mutant& variant, std::string_view id, const rules::Outcome& outcome) {
   EXPECT_TRUE(outcome.verdict == Verdict::pass || outcome.verdict == Verdict::skip)
       << variant.name << " in " << id << ": " << account_of(outcome);
   if (variant.name == "reference") {
@@ -70,8 +71,8 @@ void expect_accepted(const Mutant& variant, std::string_view id, const host::Out
 TEST(Proof, EachFaultBreaksItsOwnRuleAndNoOtherAndItsTranscriptAgrees) {
   for (const Mutant& fault : planted_faults()) {
     Recorded recorded;
-    const host::Outcome outcome =
-        run_in_memory(script_of(fault.caught_by), *make_peer(fault), {.on_event = recorded.recorder()});
+    const rules::Outcome outcome =
+        host::run_in_memory(script_of(fault.caught_by), *make_peer(fault), {.on_event = recorded.recorder()});
     expect_caught(fault, outcome);
     EXPECT_EQ(recorded.findings(), outcome.findings) << fault.name;
   }
@@ -88,7 +89,7 @@ TEST(Proof, EveryRuleHasAFaultAndEveryCaseCatchesOne) {
 TEST(Proof, EveryLegalVariantPassesEveryCase) {
   for (const Mutant& variant : legal_variants()) {
     for (const auto& named : suite())
-      expect_accepted(variant, named.id, run_in_memory(named.script, *make_peer(variant)));
+      expect_accepted(variant, named.id, host::run_in_memory(named.script, *make_peer(variant)));
   }
 }
 
@@ -96,7 +97,7 @@ TEST(Proof, AProgramThatRunsNoJobsIsNeitherBlamedNorPassed) {
   const Mutant idle{.name = "idle", .on_packet = [](Tamper& t) {
                       if (word_of(t.type) > word_of(wire::PacketType::timeline_directory)) drop(t);
                     }};
-  EXPECT_EQ(run_in_memory(script_of("capture/jobs"), *make_peer(idle)).verdict, Verdict::inconclusive);
+  EXPECT_EQ(host::run_in_memory(script_of("capture/jobs"), *make_peer(idle)).verdict, Verdict::inconclusive);
 }
 
 TEST(Proof, ATimelineThatStopsWithNoSignOfWorkIsNeitherBlamedNorPassed) {
@@ -108,7 +109,7 @@ TEST(Proof, ATimelineThatStopsWithNoSignOfWorkIsNeitherBlamedNorPassed) {
         if (t.type == job_selection) drop(t);
         if (t.type == ack && t.received[ack] > 1) t.command(deactivate_timeline);
       }};
-  EXPECT_EQ(run_in_memory(script_of("timeline/keeps-running"), *make_peer(stops)).verdict, Verdict::inconclusive);
+  EXPECT_EQ(host::run_in_memory(script_of("timeline/keeps-running"), *make_peer(stops)).verdict, Verdict::inconclusive);
 }
 
 TEST(Proof, AFloodExcusesLossOnlyWhereTheSocketMayHaveBeenFull) {
@@ -116,7 +117,7 @@ TEST(Proof, AFloodExcusesLossOnlyWhereTheSocketMayHaveBeenFull) {
     const Mutant drops{.name = "drops", .on_packet = [answers](Tamper& t) {
                          if (t.sent[t.type] > answers) drop(t);
                        }};
-    return run_in_memory(host::parse_script(flood).value(), *make_peer(drops)).verdict;
+    return host::run_in_memory(script::parse_script(flood).value(), *make_peer(drops)).verdict;
   };
   EXPECT_EQ(verdict_of("join\nrepeat 60\nlist\nend\nend", 20), Verdict::fail);
   EXPECT_EQ(verdict_of("join\nrepeat 60\nlist\nend\nend", 55), Verdict::pass);
@@ -133,30 +134,31 @@ TEST(Proof, AClientThatRefusesEverySelectionAsTooLongIsNotPassed) {
                            drop(t);
                          }
                        }};
-  EXPECT_EQ(run_in_memory(script_of("selection/one-counter"), *make_peer(refuses)).verdict, Verdict::inconclusive);
+  EXPECT_EQ(host::run_in_memory(script_of("selection/one-counter"), *make_peer(refuses)).verdict,
+            Verdict::inconclusive);
 }
 
 TEST(Proof, AClockThatIsALittleAheadIsNotedAndNotFailed) {
   const Mutant drifts{.name = "drifts", .on_packet = edit<wire::Capture>([](auto& capture, Tamper&) {
                                           capture.timestamp += 100'000'000;
                                         })};
-  const host::Outcome outcome = run_in_memory(script_of("selection/one-counter"), *make_peer(drifts));
+  const rules::Outcome outcome = host::run_in_memory(script_of("selection/one-counter"), *make_peer(drifts));
   EXPECT_THAT(rules_in(outcome), ::testing::ElementsAre("capture.timestamps-on-clock"));
   EXPECT_EQ(outcome.verdict, Verdict::pass);
 }
 
 TEST(Proof, ASampleGivesTheSameResultsThroughRealSockets) {
-  const runner::Cancellation cancellation;
-  const bool isolate = runner::can_isolate(true);
+  const base::Cancellation cancellation;
+  const bool isolate = live::can_isolate(true);
   std::vector<std::future<void>> runs;
   const auto start = [&](const Mutant& mutant, std::string_view id) {
     runs.push_back(std::async(isolate ? std::launch::async : std::launch::deferred, [&, id] {
-      runner::LiveClient client({{PIPESPEC_BINARY_DIR "/bin/pipespec-mutant-client", std::string(mutant.name)},
-                                 isolate,
-                                 std::chrono::seconds(60)},
-                                cancellation);
+      live::LiveClient client({{PIPESPEC_BINARY_DIR "/bin/pipespec-mutant-client", std::string(mutant.name)},
+                               isolate,
+                               std::chrono::seconds(60)},
+                              cancellation);
       Recorded recorded;
-      const host::Outcome outcome = client.run(script_of(id), {.on_event = recorded.recorder()});
+      const rules::Outcome outcome = client.run(script_of(id), {.on_event = recorded.recorder()});
       mutant.rule.empty() ? expect_accepted(mutant, id, outcome) : expect_caught(mutant, outcome);
       EXPECT_EQ(recorded.findings(), outcome.findings) << mutant.name;
     }));

@@ -9,7 +9,7 @@ Value changed(Value value, const std::function<void(Value&)>& change) {
   return value;
 }
 
-class TamperedPeer final : public host::Peer {
+class TamperedPeer final : public conversation::Peer {
  public:
   explicit TamperedPeer(const Mutant& mutant)
       : mutant_(mutant),
@@ -18,7 +18,7 @@ class TamperedPeer final : public host::Peer {
     tamper_.order = inner_.machine().settings().order;
   }
 
-  void on_connect(Time now, host::PeerOutput& out) override {
+  void on_connect(Time now, conversation::PeerOutput& out) override {
     enter(now, out);
     tamper_.sent = tamper_.received = {};
     tamper_.last_sent = {};
@@ -32,7 +32,7 @@ class TamperedPeer final : public host::Peer {
     forward();
   }
 
-  void on_bytes(Time now, Bytes bytes, host::PeerOutput& out) override {
+  void on_bytes(Time now, Bytes bytes, conversation::PeerOutput& out) override {
     enter(now, out);
     commands_->feed(bytes);
     for (tamper_.position_in_read = 0; !out.hung_up && commands_->next() == wire::Framer::Status::done;
@@ -46,14 +46,14 @@ class TamperedPeer final : public host::Peer {
     forward();
   }
 
-  void on_disconnect(Time now, host::PeerOutput& out) override {
+  void on_disconnect(Time now, conversation::PeerOutput& out) override {
     enter(now, out);
     apply(mutant_.on_disconnect);
     tamper_.delayed = tamper_.delayed_commands = {};
     inner_.on_disconnect(now, inner_out_);
   }
 
-  void on_wake(Time now, host::PeerOutput& out) override {
+  void on_wake(Time now, conversation::PeerOutput& out) override {
     enter(now, out);
     move_due(tamper_.delayed, out.bytes);
     move_due(tamper_.delayed_commands, tamper_.to_machine);
@@ -67,7 +67,7 @@ class TamperedPeer final : public host::Peer {
   }
 
  private:
-  void enter(Time now, host::PeerOutput& out) {
+  void enter(Time now, conversation::PeerOutput& out) {
     if (std::exchange(tamper_.now, now) != now) tamper_.unread = out.bytes.size();
     tamper_.out = &out;
   }
@@ -91,7 +91,7 @@ class TamperedPeer final : public host::Peer {
   // Gives the machine its commands, and passes what it sends through the filter.
   void forward() {
     if (!tamper_.to_machine.empty()) inner_.on_bytes(tamper_.now, std::exchange(tamper_.to_machine, {}), inner_out_);
-    const host::PeerOutput sent = std::exchange(inner_out_, {});
+    const conversation::PeerOutput sent = std::exchange(inner_out_, {});
     wire::Framer framer(tamper_.order);
     framer.feed(sent.bytes);
     while (!tamper_.out->hung_up && framer.next() == wire::Framer::Status::done) {
@@ -104,13 +104,13 @@ class TamperedPeer final : public host::Peer {
 
   const Mutant& mutant_;
   client::ReferencePeer inner_;
-  host::PeerOutput inner_out_;
+  conversation::PeerOutput inner_out_;
   Tamper tamper_;
   std::optional<wire::Framer> commands_;
 };
 
 }  // namespace
 
-std::unique_ptr<host::Peer> make_peer(const Mutant& mutant) { return std::make_unique<TamperedPeer>(mutant); }
+std::unique_ptr<conversation::Peer> make_peer(const Mutant& mutant) { return std::make_unique<TamperedPeer>(mutant); }
 
 }  // namespace pipespec::mutants

@@ -17,7 +17,7 @@ target_include_directories(pipespec_planted PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_planted PUBLIC pipespec_subject)
 pipespec_subject(planted planted_subject.cpp pipespec_planted)
 set_target_properties(pipespec-subject-planted PROPERTIES EXCLUDE_FROM_ALL ON)
-pipespec_tests(planted DEPENDS pipespec_planted pipespec_runner)
+pipespec_tests(planted DEPENDS pipespec_planted pipespec_certify)
 
 if(PIPESPEC_ARMNN_LIBRARY)
   pipespec_subject(armnn armnn_subject.cpp ${PIPESPEC_ARMNN_LIBRARY})

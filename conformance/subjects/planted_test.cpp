@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "runner/subject_search.h"
+#include "certify/subject_search.h"
 
 namespace pipespec::planted {
 namespace {
@@ -19,9 +19,9 @@ TEST(Planted, EachRuleForSubjectsHasADefect) {
 
 TEST(Planted, AStrayReadIsShrunkToTheSmallestPacket) {
   const std::vector<subject::Property> all = subject::generated_properties();
-  const runner::SearchResult result =
-      runner::search(subject::Subject(subject_with("unchecked-count")),
-                     *std::ranges::find(all, "directory/decode-damaged", &subject::Property::id), {.limits = {60s}});
+  const certify::SearchResult result =
+      certify::search(subject::Subject(subject_with("unchecked-count")),
+                      *std::ranges::find(all, "directory/decode-damaged", &subject::Property::id), {.limits = {60s}});
   EXPECT_THAT(result.findings.at(0).message, HasSubstr("offset 24, outside the 24 bytes"));
 }
 
@@ -30,8 +30,8 @@ TEST(Child, AHangIsKilledAndTheTrialsBeforeItAreKept) {
     if (index == 2) pause();
     return subject::broke("buffer.bytes-kept", std::to_string(index));
   };
-  const runner::ChildResult result = runner::run_in_child(trial, 1, 5, {2s});
-  EXPECT_EQ(result.end, runner::ChildResult::End::killed);
+  const certify::ChildResult result = certify::run_in_child(trial, 1, 5, {2s});
+  EXPECT_EQ(result.end, certify::ChildResult::End::killed);
   EXPECT_EQ(result.next, 3);
   ASSERT_EQ(result.findings.size(), 2);
   EXPECT_EQ(result.findings[0].finding.message, "1");
@@ -39,21 +39,22 @@ TEST(Child, AHangIsKilledAndTheTrialsBeforeItAreKept) {
 }
 
 TEST(Child, TheParentsDescriptorsAreClosed) {
-  const transport::FileDescriptor inherited(dup(STDERR_FILENO));
+  const base::FileDescriptor inherited(dup(STDERR_FILENO));
   const auto trial = [&](std::size_t) { return subject::Outcome{.judged = write(inherited.get(), "", 0) < 0}; };
-  EXPECT_EQ(runner::run_in_child(trial, 0, 1, {60s}).judged, 1);
+  EXPECT_EQ(certify::run_in_child(trial, 0, 1, {60s}).judged, 1);
 }
 
 TEST(Child, AnExitOrAnExceptionIsADeathWithItsOutput) {
   const auto ending_of = [](subject::Outcome (*trial)(std::size_t)) {
-    return runner::run_in_child(trial, 0, 1, {60s}).findings.at(0).finding.ending.value();
+    return certify::run_in_child(trial, 0, 1, {60s}).findings.at(0).finding.ending.value();
   };
-  const rules::Ending exited = ending_of([](std::size_t) -> subject::Outcome {
+  const conversation::Ending exited = ending_of([](std::size_t) -> subject::Outcome {
     std::puts("giving up");
     _exit(0);
   });
-  EXPECT_EQ(exited, (rules::Ending{.status = 0, .output = "giving up\n"}));
-  const rules::Ending threw = ending_of([](std::size_t) -> subject::Outcome { throw std::runtime_error("no name"); });
+  EXPECT_EQ(exited, (conversation::Ending{.status = 0, .output = "giving up\n"}));
+  const conversation::Ending threw =
+      ending_of([](std::size_t) -> subject::Outcome { throw std::runtime_error("no name"); });
   EXPECT_EQ(threw.signal, "SIGABRT");
   EXPECT_THAT(threw.output, HasSubstr("no name"));
 }

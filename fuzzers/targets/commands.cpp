@@ -20,7 +20,7 @@ class Shell {
   void receive(std::span<const Bytes> pieces) {
     auto status = wire::Framer::Status::need_more;
     for (const Bytes piece : pieces) {
-      checker_.on({rules::EventKind::host_bytes, now_, piece});
+      checker_.on({conversation::EventKind::host_bytes, now_, piece});
       machine_.feed(piece);
       while ((status = machine_.step(now_)) == wire::Framer::Status::done) flush();
       if (status == wire::Framer::Status::too_long) return reconnect();
@@ -42,7 +42,7 @@ class Shell {
   }
 
   const ByteVector& finish() {
-    checker_.on({rules::EventKind::finished, now_});
+    checker_.on({conversation::EventKind::finished, now_});
     require_no_findings(checker_.findings());
     return sent_;
   }
@@ -55,7 +55,7 @@ class Shell {
                 !machine_.captures_jobs() && machine_.wake_time() == never,
             "session-starts-afresh");
     stalled_ = false;
-    checker_.on({rules::EventKind::connected, now_});
+    checker_.on({conversation::EventKind::connected, now_});
     flush();
   }
 
@@ -81,7 +81,7 @@ class Shell {
 
   void stall() {
     stalled_ = !stalled_;
-    checker_.on({stalled_ ? rules::EventKind::stalled : rules::EventKind::resumed, now_});
+    checker_.on({stalled_ ? conversation::EventKind::stalled : conversation::EventKind::resumed, now_});
     flush();
   }
 
@@ -108,7 +108,7 @@ class Shell {
     if (stalled_) return;
     ByteVector bytes;
     machine_.take_output(bytes);
-    checker_.on({rules::EventKind::client_bytes, now_, bytes});
+    checker_.on({conversation::EventKind::client_bytes, now_, bytes});
     append(sent_, bytes);
   }
 

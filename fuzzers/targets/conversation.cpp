@@ -38,7 +38,7 @@ void fuzz_conversation(Bytes input) try {
                                             .avoid = {generate::Move::Kind::flood, generate::Move::Kind::long_body}};
   const std::string text = generate::script_text(generate::conversation(choices, moves));
   if (options().explain) fmt::print(stderr, "# {}\n{}", mutant != nullptr ? mutant->name : "", text);
-  const auto script = host::parse_script(text);
+  const auto script = script::parse_script(text);
   if (!script) return require(false, "script-is-valid", text);
   check_run(*script, mutant, std::move(settings));
 } catch (const rules::LimitExceeded&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer

@@ -1,6 +1,6 @@
 // Any text gives findings or a located error, however it is cut and its lines end. Written out again, it gives the
 // same.
-#include "rules/transcript.h"
+#include "conversation/transcript.h"
 
 #include "generate/streams.h"
 #include "oracles.h"
@@ -11,8 +11,8 @@ namespace {
 
 std::string rewritten(std::string_view text) {
   std::string again;
-  const auto write = [&](const auto& line) { again += rules::transcript_text(line); };
-  rules::TranscriptReader reader(write, write);
+  const auto write = [&](const auto& line) { again += conversation::transcript_text(line); };
+  conversation::TranscriptReader reader(write, write);
   require(reader.feed(text) && reader.finish(), "reads-the-same-twice");
   return again;
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "bench/gate.h"
-#include "report/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -47,9 +47,9 @@ void judge_stored(Row& row, const Result& base, const Result& changed, double th
 Comparison compare_results(const Results& base, const Results& changed, const GateOptions& options) {
   std::string caveat;
   if (base.machine != changed.machine) {
-    caveat = report::printable(fmt::format("The results come from different machines: {} ({}) and {} ({}).",
-                                           base.machine.name, base.machine.hardware, changed.machine.name,
-                                           changed.machine.hardware));
+    caveat =
+        base::printable(fmt::format("The results come from different machines: {} ({}) and {} ({}).", base.machine.name,
+                                    base.machine.hardware, changed.machine.name, changed.machine.hardware));
     if (!options.across_machines) throw std::runtime_error(caveat + " --across-machines compares them all the same.");
   }
   std::vector<Row> rows = match_names(names_in(base), names_in(changed), options);

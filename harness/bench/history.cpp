@@ -7,9 +7,9 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "bench/statistics.h"
 #include "bench/text.h"
-#include "report/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -60,7 +60,7 @@ std::vector<HistoryEntry> parse_history(std::string_view text, std::string_view 
       if (line.find_first_not_of(" \t\r") != std::string_view::npos) entries.push_back(parse_entry(line));
     } catch (const std::exception& error) {
       throw std::runtime_error(
-          fmt::format("{}:{}: not a history entry: {}", source, number, report::printable(error.what())));
+          fmt::format("{}:{}: not a history entry: {}", source, number, base::printable(error.what())));
     }
   }
   return entries;

@@ -4,10 +4,10 @@
 #include <kainjow/mustache.hpp>
 #include <map>
 
+#include "base/embedded.h"
+#include "base/text.h"
 #include "bench/history.h"
 #include "bench/text.h"
-#include "report/text.h"
-#include "wire/embedded.h"
 
 namespace pipespec {
 std::span<const EmbeddedFile> history_templates();
@@ -88,7 +88,7 @@ mustache::object section_of(Entries entries) {
   for (const std::string_view name : names) plots.emplace_back(plot_of(name, points[name], entries));
   return {{"machine", entries.front()->machine.name},
           {"hardware", entries.front()->machine.hardware},
-          {"runs", report::counted(entries.size(), "run")},
+          {"runs", base::counted(entries.size(), "run")},
           {"first_commit", short_commit(entries.front()->commit)},
           {"last_commit", short_commit(entries.back()->commit)},
           {"last_date", entries.back()->date.substr(0, 10)},

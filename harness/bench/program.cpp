@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "bench/statistics.h"
 #include "bench/text.h"
-#include "report/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -27,7 +27,7 @@ std::vector<std::string> Program::names() {
   const auto listed = execute(command);
   if (!listed || listed->output.empty()) {
     throw std::runtime_error(fmt::format("{} does not list Google Benchmark benchmarks: {}", fmt::join(command_, " "),
-                                         listed ? "it printed none" : report::printable(listed.error())));
+                                         listed ? "it printed none" : base::printable(listed.error())));
   }
   const auto lines = lines_of(listed->output);
   return {lines.begin(), lines.end()};

@@ -6,7 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "report/text.h"
+#include "base/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -69,7 +69,7 @@ Results parse_results(std::string_view json, std::string_view source) try {
   return results;
 } catch (const std::exception& error) {
   throw std::runtime_error(
-      fmt::format("{} is not Google Benchmark's JSON output: {}", source, report::printable(error.what())));
+      fmt::format("{} is not Google Benchmark's JSON output: {}", source, base::printable(error.what())));
 }
 
 bool is_contended(std::string_view name) {

@@ -6,8 +6,8 @@
 #include <array>
 #include <map>
 
+#include "base/text.h"
 #include "bench/text.h"
-#include "report/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -60,7 +60,7 @@ std::string verdict_of(const Comparison& comparison) {
 // Only a code span keeps GitHub from making links and mentions.
 std::string code_span(std::string_view text) {
   std::string span = "`";
-  for (const char c : report::printable(text)) {
+  for (const char c : base::printable(text)) {
     if (c == '|') span += '\\';
     span += c == '`' ? '\'' : c;
   }
@@ -77,7 +77,7 @@ std::string markdown_table(std::span<const Row> rows) {
 
 std::string as_plain_text(const Comparison& comparison) {
   std::vector<Cells> lines{headings()};
-  for (const Row& row : comparison.rows) lines.push_back(cells_of(row, report::printable));
+  for (const Row& row : comparison.rows) lines.push_back(cells_of(row, base::printable));
   std::size_t width = 0;
   for (const Cells& cells : lines) width = std::max(width, cells[0].size());
   std::string text;

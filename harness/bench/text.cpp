@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "rules/text_lines.h"
+#include "base/text_lines.h"
 
 namespace pipespec::bench {
 
-std::string read_whole(const std::string& path) { return rules::read_text(path, std::string::npos); }
+std::string read_whole(const std::string& path) { return base::read_text(path, std::string::npos); }
 
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;

@@ -9,7 +9,7 @@
 #include <memory>
 #include <utility>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 
 namespace pipespec::buffer {
 

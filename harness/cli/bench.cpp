@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
+#include "base/output_file.h"
 #include "bench/gate.h"
 #include "bench/history.h"
 #include "bench/table.h"
 #include "bench/text.h"
 #include "cli/command.h"
-#include "report/output_file.h"
 
 namespace pipespec::cli {
 namespace {
@@ -53,7 +53,7 @@ Action define_bench_compare(CLI::App& app) {
     if (flags->suite.empty())
       flags->suite = std::filesystem::read_symlink("/proc/self/exe").replace_filename("pipespec-benchmarks");
     for (const std::string& input : {flags->base, flags->changed}) refuse_to_replace(input, flags->markdown);
-    std::optional<report::OutputFile> markdown;
+    std::optional<base::OutputFile> markdown;
     if (!flags->markdown.empty()) markdown.emplace(flags->markdown);
     const auto comparison = bench::compare_paths(flags->base, flags->changed, flags->suite, flags->gate);
     fmt::print("{}", as_plain_text(comparison));
@@ -100,7 +100,7 @@ Action define_history_page(CLI::App& app) {
   return [flags] {
     const auto entries = bench::parse_history(bench::read_whole(flags->history), flags->history);
     refuse_to_replace(flags->history, flags->html);
-    report::OutputFile page(flags->html);
+    base::OutputFile page(flags->html);
     page.write(history_page(entries, flags->last));
     page.commit();
     return 0;

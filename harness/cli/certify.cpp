@@ -1,18 +1,18 @@
-#include "runner/certify.h"
+#include "certify/certify.h"
 
+#include "base/text.h"
+#include "certify/script_cases.h"
+#include "certify/subject_cases.h"
 #include "cli/client_flags.h"
 #include "report/terminal.h"
-#include "report/text.h"
-#include "runner/script_cases.h"
-#include "runner/subject_cases.h"
 
 namespace pipespec::cli {
 namespace {
 
 struct CertifyFlags {
   ClientFlags client;
-  runner::CertifyOptions options;
-  runner::SubjectOptions subject;
+  certify::CertifyOptions options;
+  certify::SubjectOptions subject;
   std::vector<std::string> scripts;
   std::string profile;
   std::string record;
@@ -20,13 +20,13 @@ struct CertifyFlags {
   bool list = false;
 };
 
-int certify_client(CertifyFlags& flags, const runner::Cancellation& cancellation) {
-  const auto scripts = flags.scripts.empty() ? runner::conformance_suite() : runner::load_scripts(flags.scripts);
+int certify_client(CertifyFlags& flags, const base::Cancellation& cancellation) {
+  const auto scripts = flags.scripts.empty() ? certify::conformance_suite() : certify::load_scripts(flags.scripts);
   if (flags.list) {
     for (const auto& [id, script, path, text] : scripts) {
       report::print_now(
-          report::printable(fmt::format("{:<42} {:<7} {}", id, name_of(script.profile.value_or(host::Profile::core)),
-                                        script.summary)) +
+          base::printable(fmt::format("{:<42} {:<7} {}", id,
+                                      name_of(script.profile.value_or(conversation::Profile::core)), script.summary)) +
           '\n');
     }
     return 0;
@@ -34,35 +34,35 @@ int certify_client(CertifyFlags& flags, const runner::Cancellation& cancellation
   const auto& command = flags.client.command;
   if (flags.listen != command.empty())
     throw std::runtime_error("give either a client after --, or --listen; see certify --help");
-  const runner::LiveOptions live = flags.client.live_options();
+  const live::LiveOptions live = flags.client.live_options();
   if (!live.isolate) flags.options.jobs = 1;
   flags.options.inputs = flags.scripts;
   flags.options.inputs.insert(flags.options.inputs.end(), command.begin(), command.end());
 
-  runner::LiveClient client(live, cancellation);
+  live::LiveClient client(live, cancellation);
   if (flags.listen)
     fmt::print(stderr, "pipespec: listening on {}; each case takes the next client that connects\n",
                transport::default_socket_name);
-  auto cases = runner::script_cases(scripts, client, {{own_name(), "certify"}, flags.client.words()}, flags.record);
-  const report::Run run{.tested = flags.listen ? "the clients that connected" : report::shell_command(command),
+  auto cases = certify::script_cases(scripts, client, {{own_name(), "certify"}, flags.client.words()}, flags.record);
+  const report::Run run{.tested = flags.listen ? "the clients that connected" : base::shell_command(command),
                         .is_suite = flags.scripts.empty(),
                         .timeout_scale = live.settings.timeout_scale};
-  return std::to_underlying(runner::certify(std::move(cases), flags.options, run, cancellation));
+  return std::to_underlying(certify::certify(std::move(cases), flags.options, run, cancellation));
 }
 
-int certify_library(CertifyFlags& flags, const runner::Cancellation& cancellation) {
+int certify_library(CertifyFlags& flags, const base::Cancellation& cancellation) {
   flags.subject.timeout_scale = flags.client.timeout_scale;
   flags.subject.own_name = own_name();
-  if (!flags.list) return std::to_underlying(runner::certify_subject(flags.subject, flags.options, cancellation));
+  if (!flags.list) return std::to_underlying(certify::certify_subject(flags.subject, flags.options, cancellation));
   for (const auto& one :
-       runner::subject_cases(runner::load_subject(flags.subject.library), flags.subject, cancellation))
+       certify::subject_cases(certify::load_subject(flags.subject.library), flags.subject, cancellation))
     report::print_now(fmt::format("{:<42} {:<7} {}\n", one.id, name_of(one.profile), one.summary));
   return 0;
 }
 
 const Command certify_command("certify", [](CLI::App& app) -> Action {
   const auto flags = std::make_shared<CertifyFlags>();
-  runner::CertifyOptions& options = flags->options;
+  certify::CertifyOptions& options = flags->options;
   app.description("Run the conformance cases against a client, or the properties against a codec or buffer");
   app.footer("Example:\n  pipespec certify --html report.html -- ./my-app --model small.tflite");
   app.add_option("--filter", options.filters, "Run only the cases that match, such as 'timeline/*'")
@@ -96,8 +96,8 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   app.add_option("--html", options.reports.html, "Write a self-contained HTML page")->option_text("FILE");
   return [flags, subject] {
     if (!flags->profile.empty())
-      flags->options.profile = flags->profile == "core" ? host::Profile::core : host::Profile::robust;
-    runner::Cancellation cancellation;
+      flags->options.profile = flags->profile == "core" ? conversation::Profile::core : conversation::Profile::robust;
+    base::Cancellation cancellation;
     cancellation.on_signals();
     return *subject ? certify_library(*flags, cancellation) : certify_client(*flags, cancellation);
   };

@@ -1,12 +1,12 @@
+#include "recordings/check.h"
 #include "cli/command.h"
 #include "report/terminal.h"
-#include "runner/file_check.h"
 
 namespace pipespec::cli {
 namespace {
 
 const Command check_command("check", [](CLI::App& app) -> Action {
-  const auto options = std::make_shared<runner::CheckOptions>();
+  const auto options = std::make_shared<recordings::CheckOptions>();
   app.description("Apply the rules to a recording or a transcript");
   app.footer("Example:\n  zcat run.client.bin.gz | pipespec check --json report.json -");
   app.add_option("FILE", options->path, "A recording or a transcript; - is standard input")->required();
@@ -14,7 +14,7 @@ const Command check_command("check", [](CLI::App& app) -> Action {
                  "Failures that do not fail the run, and must keep failing")
       ->option_text("FILE");
   app.add_option("--json", options->json, "Write a JSON report")->option_text("FILE");
-  return [options] { return std::to_underlying(runner::check_file(*options, report::print_now)); };
+  return [options] { return std::to_underlying(recordings::check_file(*options, report::print_now)); };
 });
 
 }  // namespace

@@ -4,7 +4,8 @@
 #include <fmt/format.h>
 
 #include "cli/command.h"
-#include "runner/live_client.h"
+#include "conversation/transcript.h"
+#include "live/live_client.h"
 
 namespace pipespec::cli {
 
@@ -29,15 +30,15 @@ struct ClientFlags {
         ->check(CLI::Range(0, 1 << 30));
     app.add_option("--timeout-scale", timeout_scale, "Stretch every deadline, for a slow machine")
         ->option_text("X")
-        ->check(CLI::Range(rules::min_timeout_scale, rules::max_timeout_scale));
+        ->check(CLI::Range(conversation::min_timeout_scale, conversation::max_timeout_scale));
   }
 
-  runner::LiveOptions live_options() const {
+  live::LiveOptions live_options() const {
     if (std::isnan(timeout_scale) || std::isnan(start_timeout)) throw std::runtime_error("a timeout is not a number");
     const double seconds =
         start_timeout != 0 ? start_timeout : (command.empty() ? 120 : 10) * std::max(timeout_scale, 1.0);
     return {command,
-            runner::can_isolate(!no_isolation && !command.empty()),
+            live::can_isolate(!no_isolation && !command.empty()),
             std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds)),
             {.timeout_scale = timeout_scale},
             memory_limit};

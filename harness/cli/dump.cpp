@@ -2,14 +2,14 @@
 #include <iostream>
 
 #include "cli/command.h"
+#include "recordings/dump.h"
 #include "report/terminal.h"
-#include "runner/file_dump.h"
 
 namespace pipespec::cli {
 namespace {
 
 const Command dump_command("dump", [](CLI::App& app) -> Action {
-  const auto options = std::make_shared<runner::DumpOptions>();
+  const auto options = std::make_shared<recordings::DumpOptions>();
   app.description("Print a recording or a transcript");
   app.footer(
       "Exit status: 0 all was printed, 1 the file is damaged or cut, 2 it cannot be read.\n"
@@ -21,7 +21,7 @@ const Command dump_command("dump", [](CLI::App& app) -> Action {
     // There is nothing to clean up, so `pipespec dump FILE | head` may end quietly.
     static_cast<void>(std::signal(SIGPIPE, SIG_DFL));
     return std::to_underlying(
-        runner::dump_file(*options, report::print_now, [](std::string_view text) { std::cerr << text; }));
+        recordings::dump_file(*options, report::print_now, [](std::string_view text) { std::cerr << text; }));
   };
 });
 

@@ -1,4 +1,4 @@
-#include "runner/fuzz.h"
+#include "search/fuzz.h"
 
 #include <random>
 
@@ -9,18 +9,18 @@ namespace {
 
 struct FuzzFlags {
   ClientFlags client;
-  runner::FuzzOptions options;
+  search::FuzzOptions options;
   double seconds = 60;
   std::string seed = std::to_string(std::random_device()());
 };
 
 int fuzz_client(FuzzFlags& flags) {
-  runner::FuzzOptions& options = flags.options;
+  search::FuzzOptions& options = flags.options;
   if (flags.client.command.empty()) throw std::runtime_error("give a client after --; see fuzz --help");
   if (std::isnan(flags.seconds)) throw std::runtime_error("--seconds is not a number");
-  const auto seed = rules::parse_number(flags.seed);
+  const auto seed = base::parse_number(flags.seed);
   if (!seed) throw std::runtime_error("--seed takes a whole number from 0 to 2^64 - 1");
-  const runner::LiveOptions live = flags.client.live_options();
+  const live::LiveOptions live = flags.client.live_options();
   if (!live.isolate) options.search.jobs = 1;
   options.search.seed = *seed;
   options.search.duration = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(flags.seconds));
@@ -28,15 +28,15 @@ int fuzz_client(FuzzFlags& flags) {
   options.command = flags.client.command;
   options.again = {{own_name(), "certify"}, flags.client.words()};
 
-  runner::Cancellation cancellation;
+  base::Cancellation cancellation;
   cancellation.on_signals();
-  runner::LiveClient client(live, cancellation);
-  return std::to_underlying(runner::fuzz(std::bind_front(&runner::LiveClient::run, &client), options, cancellation));
+  live::LiveClient client(live, cancellation);
+  return std::to_underlying(search::fuzz(std::bind_front(&live::LiveClient::run, &client), options, cancellation));
 }
 
 const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
   const auto flags = std::make_shared<FuzzFlags>();
-  runner::FuzzOptions& options = flags->options;
+  search::FuzzOptions& options = flags->options;
   app.description("Fuzz a client through its socket");
   app.footer("Example:\n  pipespec fuzz --seconds 120 -- ./my-app --model small.tflite");
   app.add_option("--seconds", flags->seconds, "How long to search (default: 60)")

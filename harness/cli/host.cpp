@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "cli/command.h"
+#include "conversation/transcript.h"
 #include "report/terminal.h"
 #include "rules/status.h"
 #include "runner/host_console.h"
@@ -21,10 +22,10 @@ const Command host_command("host", [](CLI::App& app) -> Action {
       ->option_text("DIR");
   app.add_option("--timeout-scale", options->timeout_scale, "Wait this many times longer for each answer")
       ->option_text("X")
-      ->check(CLI::Range(rules::min_timeout_scale, rules::max_timeout_scale));
+      ->check(CLI::Range(conversation::min_timeout_scale, conversation::max_timeout_scale));
   return [options] {
     if (std::isnan(options->timeout_scale)) throw std::runtime_error("the timeout scale is not a number");
-    runner::Cancellation cancellation;
+    base::Cancellation cancellation;
     cancellation.on_signals();
     return std::to_underlying(runner::run_host(*options, report::print_now, cancellation));
   };

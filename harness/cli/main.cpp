@@ -5,8 +5,8 @@
 #include <ranges>
 #include <system_error>
 
+#include "base/text.h"
 #include "cli/command.h"
-#include "report/text.h"
 
 namespace {
 
@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
     return status;
   } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "pipespec: %s\n", pipespec::report::printable_block(error.what()).c_str()));
+    static_cast<void>(std::fprintf(stderr, "pipespec: %s\n", pipespec::base::printable_block(error.what()).c_str()));
     return no_verdict_status;
   }
 }

@@ -85,16 +85,18 @@ TEST(ReferencePeer, BreaksNoRuleInAnyOfItsForms) {
   for (const Settings& form : forms) {
     ReferencePeer peer(form);
     rules::Checker checker({});
-    host::PeerOutput out;
+    conversation::PeerOutput out;
     Time now = 1000s;
-    const auto deliver = [&] { checker.on({rules::EventKind::client_bytes, now, std::exchange(out.bytes, {})}); };
+    const auto deliver = [&] {
+      checker.on({conversation::EventKind::client_bytes, now, std::exchange(out.bytes, {})});
+    };
     for (int session = 0; session < 2; ++session) {
-      checker.on({rules::EventKind::connected, now});
+      checker.on({conversation::EventKind::connected, now});
       peer.on_connect(now, out);
       deliver();
       for (const wire::Packet& packet : commands) {
         const ByteVector bytes = wire::to_bytes(packet, form.order);
-        checker.on({rules::EventKind::host_bytes, now, bytes});
+        checker.on({conversation::EventKind::host_bytes, now, bytes});
         peer.on_bytes(now, bytes, out);
         deliver();
         const Time end = now + 700ms;
@@ -105,10 +107,10 @@ TEST(ReferencePeer, BreaksNoRuleInAnyOfItsForms) {
       }
       EXPECT_GT(checker.status().capture_rounds, 100);
       EXPECT_GT(checker.status().jobs, 100);
-      checker.on({rules::EventKind::host_hung_up, now});
+      checker.on({conversation::EventKind::host_hung_up, now});
       peer.on_disconnect(now, out);
     }
-    checker.on({rules::EventKind::finished, now});
+    checker.on({conversation::EventKind::finished, now});
     EXPECT_EQ(messages_of(checker.findings()), "");
   }
 }

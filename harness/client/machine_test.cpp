@@ -168,7 +168,7 @@ TEST(Machine, RunsTheProgramsOwnHandlersAtTheVersionThatItLists) {
   settings.handlers.add(own, [&](const wire::Frame&) { calls.push_back(1); });
   settings.handlers.add(own, [&](const wire::Frame&) { calls.push_back(2); }, wire::make_version(2, 0, 0));
   ReferencePeer peer(settings);
-  host::PeerOutput out;
+  conversation::PeerOutput out;
   peer.on_connect(0s, out);
   for (const PacketType type : {own, PacketType::ack, own, PacketType::activate_timeline})
     peer.on_bytes(0s, wire::to_bytes(bare(type), native_order), out);

@@ -18,13 +18,13 @@ ReferencePeer::ReferencePeer(Settings settings, const wire::Directory& directory
   machine_.start();
 }
 
-void ReferencePeer::on_connect(Time, host::PeerOutput& out) {
+void ReferencePeer::on_connect(Time, conversation::PeerOutput& out) {
   machine_.link_down();
   machine_.link_up();
   flush(out);
 }
 
-void ReferencePeer::on_bytes(Time time, Bytes bytes, host::PeerOutput& out) {
+void ReferencePeer::on_bytes(Time time, Bytes bytes, conversation::PeerOutput& out) {
   if (machine_.state() == State::not_connected) return;
   next_job_ = std::max(next_job_, time);
   machine_.feed(bytes);
@@ -37,9 +37,9 @@ void ReferencePeer::on_bytes(Time time, Bytes bytes, host::PeerOutput& out) {
   }
 }
 
-void ReferencePeer::on_disconnect(Time, host::PeerOutput&) { machine_.link_down(); }
+void ReferencePeer::on_disconnect(Time, conversation::PeerOutput&) { machine_.link_down(); }
 
-void ReferencePeer::on_wake(Time time, host::PeerOutput& out) {
+void ReferencePeer::on_wake(Time time, conversation::PeerOutput& out) {
   now_ = time;
   machine_.on_wake(time);
   if (time >= next_job_) {
@@ -60,7 +60,7 @@ void ReferencePeer::record(std::span<const wire::Message> messages) {
                                  settings.order));
 }
 
-void ReferencePeer::flush(host::PeerOutput& out) {
+void ReferencePeer::flush(conversation::PeerOutput& out) {
   machine_.take_output(scratch_);
   append(out.bytes, scratch_);
 }

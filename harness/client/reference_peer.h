@@ -2,18 +2,18 @@
 #pragma once
 
 #include "client/reference_program.h"
-#include "host/peer.h"
+#include "conversation/peer.h"
 
 namespace pipespec::client {
 
-class ReferencePeer final : public host::Peer, private Profiler {
+class ReferencePeer final : public conversation::Peer, private Profiler {
  public:
   explicit ReferencePeer(Settings settings = {}, const wire::Directory& directory = reference_registry().directory());
 
-  void on_connect(Time time, host::PeerOutput& out) override;
-  void on_bytes(Time time, Bytes bytes, host::PeerOutput& out) override;
-  void on_disconnect(Time time, host::PeerOutput& out) override;
-  void on_wake(Time time, host::PeerOutput& out) override;
+  void on_connect(Time time, conversation::PeerOutput& out) override;
+  void on_bytes(Time time, Bytes bytes, conversation::PeerOutput& out) override;
+  void on_disconnect(Time time, conversation::PeerOutput& out) override;
+  void on_wake(Time time, conversation::PeerOutput& out) override;
   // Jobs wake it only while the host would see them, so a long quiet wait costs nothing.
   Time wake_time() const override;
 
@@ -29,7 +29,7 @@ class ReferencePeer final : public host::Peer, private Profiler {
   void end_job(JobTicket ticket) override { machine_.end_job(now_, ticket); }
   bool declare(const wire::Message& message) override { return machine_.declare(message); }
 
-  void flush(host::PeerOutput& out);
+  void flush(conversation::PeerOutput& out);
 
   Machine machine_;
   ReferenceProgram program_;

@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "buffer/sender.h"
-#include "transport/clock.h"
 
 namespace pipespec::client {
 namespace {
@@ -102,7 +102,7 @@ void Service::record(std::span<const wire::Message> messages) {
   std::ignore = buffer::Sender(ring_, settings.order).send_timeline(size, settings.thread_id_size, add_all);
 }
 
-Time Service::now() const { return transport::now(); }
+Time Service::now() const { return base::now(); }
 
 std::uint64_t Service::thread_id() const {
   thread_local const auto id = static_cast<std::uint64_t>(::gettid());

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 
 namespace pipespec::generate {
 

@@ -1,1 +1,1 @@
-pipespec_layer(host DEPENDS pipespec_rules)
+pipespec_layer(host DEPENDS pipespec_script)

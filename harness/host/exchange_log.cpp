@@ -4,8 +4,8 @@
 
 namespace pipespec::host {
 
-void ExchangeLog::on_event(const rules::Event& event) {
-  using enum rules::EventKind;
+void ExchangeLog::on_event(const conversation::Event& event) {
+  using enum conversation::EventKind;
   now_ = event.time;
   switch (event.kind) {
     case connected: return add(wire::Sender::client, "connects");
@@ -44,7 +44,7 @@ void ExchangeLog::add(wire::Sender sender, std::string what, std::uint64_t numbe
   constexpr std::size_t kept_at_start = 10;
   if (lines_.size() >= 80) {
     lines_.erase(lines_.begin() + kept_at_start + 1);
-    Exchanged& gap = lines_[kept_at_start];
+    rules::Exchanged& gap = lines_[kept_at_start];
     gap = {gap.time, wire::Sender::host, "(lines left out)", 1, 0, {}};
   }
   if (!first_time_) first_time_ = now_;

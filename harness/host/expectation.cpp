@@ -15,31 +15,31 @@ WaitState await_checker(const rules::Checker& checker, Time started, Time now) {
   return {hopeless, never, "the client's period is too long to wait for; a larger --timeout-scale waits longer"};
 }
 
-Expectation::Expectation(step::Expect expect, const rules::Checker& checker, Time now)
+Expectation::Expectation(script::step::Expect expect, const rules::Checker& checker, Time now)
     : expect_(expect), checker_(checker), started_(now), total_at_start_(total()) {}
 
 std::uint64_t Expectation::total() const {
   const rules::Status& status = checker_.status();
-  if (expect_.what == step::Awaited::captures) return status.capture_rounds;
-  return expect_.what == step::Awaited::jobs ? status.jobs : status.event_packets;
+  if (expect_.what == script::step::Awaited::captures) return status.capture_rounds;
+  return expect_.what == script::step::Awaited::jobs ? status.jobs : status.event_packets;
 }
 
 WaitState Expectation::poll(Time now) const {
   const rules::Status& status = checker_.status();
-  if (expect_.what == step::Awaited::survival) return until(started_ + checker_.settings().survival(), now);
+  if (expect_.what == script::step::Awaited::survival) return until(started_ + checker_.settings().survival(), now);
   if (!status.linked) return {met};
   // After nonsense the client owes no answer. It gets a moment to give one, so that what follows still reaches it.
   if (status.provoked)
     return status.answers_owed() == 0 ? WaitState{met} : until(started_ + checker_.settings().grace(), now);
   switch (expect_.what) {
-    case step::Awaited::metadata: return answer(status.packets == 0, now);
-    case step::Awaited::barrier:
-    case step::Awaited::directory: return answer(status.directories_owed != 0, now);
-    case step::Awaited::echo: return answer(status.echoes_owed != 0, now);
-    case step::Awaited::timeline: return answer(status.timeline_directory_owed, now);
-    case step::Awaited::captures: return captures(now);
-    case step::Awaited::jobs: return jobs(now);
-    case step::Awaited::messages: return messages(now);
+    case script::step::Awaited::metadata: return answer(status.packets == 0, now);
+    case script::step::Awaited::barrier:
+    case script::step::Awaited::directory: return answer(status.directories_owed != 0, now);
+    case script::step::Awaited::echo: return answer(status.echoes_owed != 0, now);
+    case script::step::Awaited::timeline: return answer(status.timeline_directory_owed, now);
+    case script::step::Awaited::captures: return captures(now);
+    case script::step::Awaited::jobs: return jobs(now);
+    case script::step::Awaited::messages: return messages(now);
     default: break;
   }
   if (status.answers_owed() != 0) return answer(true, now);

@@ -1,8 +1,8 @@
 // When each kind of `expect` is over. The checker, not this, decides whether a missing answer is a fault.
 #pragma once
 
-#include "host/script.h"
 #include "rules/checker.h"
+#include "script/script.h"
 
 namespace pipespec::host {
 
@@ -15,7 +15,7 @@ struct WaitState {
 
 class Expectation {
  public:
-  Expectation(step::Expect expect, const rules::Checker& checker, Time now);
+  Expectation(script::step::Expect expect, const rules::Checker& checker, Time now);
 
   WaitState poll(Time now) const;
 
@@ -28,7 +28,7 @@ class Expectation {
   WaitState messages(Time now) const;
   static WaitState until(Time time, Time now);
 
-  step::Expect expect_;
+  script::step::Expect expect_;
   const rules::Checker& checker_;
   Time started_;
   std::uint64_t total_at_start_;

@@ -5,9 +5,9 @@
 namespace pipespec::host {
 namespace {
 
-class MemoryLink final : public Link {
+class MemoryLink final : public conversation::Link {
  public:
-  explicit MemoryLink(Peer& peer) : peer_(peer) {}
+  explicit MemoryLink(conversation::Peer& peer) : peer_(peer) {}
 
   Time now() const override { return now_; }
   bool drained() const override { return to_peer_.empty(); }
@@ -29,18 +29,19 @@ class MemoryLink final : public Link {
       up_ = true;
       out_ = {};
       to_peer_.clear();
-      session.on({rules::EventKind::connected, now_});
+      session.on({conversation::EventKind::connected, now_});
       peer_.on_connect(now_, out_);
     }
     if (peer_.wake_time() <= now_ && !out_.death) peer_.on_wake(now_, out_);
     if (out_.hung_up) up_ = false;
 
     if (session.reading() && !out_.bytes.empty())
-      session.on({rules::EventKind::client_bytes, now_, std::exchange(out_.bytes, {})});
-    if (session.reading() && out_.hung_up) session.on({rules::EventKind::client_hung_up, now_});
+      session.on({conversation::EventKind::client_bytes, now_, std::exchange(out_.bytes, {})});
+    if (session.reading() && out_.hung_up) session.on({conversation::EventKind::client_hung_up, now_});
     if (out_.resident_mebibytes > memory_limit)
-      session.on({.kind = rules::EventKind::outgrew, .time = now_, .mebibytes = memory_limit});
-    if (out_.death) session.on({.kind = rules::EventKind::ended, .time = now_, .ending = {.signal = *out_.death}});
+      session.on({.kind = conversation::EventKind::outgrew, .time = now_, .mebibytes = memory_limit});
+    if (out_.death)
+      session.on({.kind = conversation::EventKind::ended, .time = now_, .ending = {.signal = *out_.death}});
   }
 
   // Time passes even when both sides are busy, as it does on a real machine. False if the next event is past `end`.
@@ -59,21 +60,22 @@ class MemoryLink final : public Link {
       peer_.on_bytes(now_, to_peer_.front(), out_);
   }
 
-  Peer& peer_;
+  conversation::Peer& peer_;
   Time now_ = std::chrono::hours(1);  // far enough from 0 that a timestamp in the wrong unit shows
   std::deque<ByteVector> to_peer_;
-  PeerOutput out_;
+  conversation::PeerOutput out_;
   bool up_ = false;
   bool shutting_ = false;
 };
 
 }  // namespace
 
-Outcome run_in_memory(const Script& script, Peer& peer, SessionOptions options, MemoryLimits limits) {
+rules::Outcome run_in_memory(const script::Script& script, conversation::Peer& peer, SessionOptions options,
+                             MemoryLimits limits) {
   MemoryLink link(peer);
   Session session(script, link, std::move(options));
   const Time end = link.now() + limits.time;
-  session.on({rules::EventKind::started, link.now()});
+  session.on({conversation::EventKind::started, link.now()});
   for (std::uint64_t step = 0; step < limits.steps; ++step) {
     link.exchange(session, limits.mebibytes);
     session.advance(link.now());

@@ -1,7 +1,7 @@
 // A whole conversation without sockets, threads or a clock: the same script and peer give the same events every time.
 #pragma once
 
-#include "host/peer.h"
+#include "conversation/peer.h"
 #include "host/session.h"
 
 namespace pipespec::host {
@@ -13,6 +13,7 @@ struct MemoryLimits {
 };
 
 // Past a limit the outcome is inconclusive. A peer that has been hung up on connects again when the script lets it.
-Outcome run_in_memory(const Script& script, Peer& peer, SessionOptions options = {}, MemoryLimits limits = {});
+rules::Outcome run_in_memory(const script::Script& script, conversation::Peer& peer, SessionOptions options = {},
+                             MemoryLimits limits = {});
 
 }  // namespace pipespec::host

@@ -5,16 +5,17 @@
 namespace pipespec::host {
 namespace {
 
-void append_number(ByteVector& bytes, step::Number number, ByteOrder order) {
+void append_number(ByteVector& bytes, script::step::Number number, ByteOrder order) {
   const auto all = std::bit_cast<std::array<std::uint8_t, 8>>(in_order(number.value, order));
   append(bytes, order == ByteOrder::little ? Bytes(all).first(number.size) : Bytes(all).last(number.size));
 }
 
-std::expected<ByteVector, Refusal> body_of(const step::Send& send, const rules::Status& status, ByteOrder order) {
+std::expected<ByteVector, Refusal> body_of(const script::step::Send& send, const rules::Status& status,
+                                           ByteOrder order) {
   const std::size_t max_length = std::min<std::size_t>(status.metadata ? status.metadata->max_data_length : 0, 1 << 20);
   ByteVector body;
   std::optional<Refusal> refusal;
-  const auto add_uids = [&](const std::vector<UidPick>& picks) {
+  const auto add_uids = [&](const std::vector<script::UidPick>& picks) {
     static const rules::CounterIndex no_counters;
     const std::size_t longest = std::min<std::size_t>(status.longest_command(), 1 << 20);
     const std::size_t room = (longest - std::min(longest, body.size())) / 2;
@@ -24,26 +25,27 @@ std::expected<ByteVector, Refusal> body_of(const step::Send& send, const rules::
                                 : Refusal{"there is no readable directory to pick counters from"};
     for (const std::uint16_t uid : uids.value_or(std::vector<std::uint16_t>())) append_number(body, {uid, 2}, order);
   };
-  for (const step::Datum& datum : send.data) {
+  for (const script::step::Datum& datum : send.data) {
     std::visit(Overloaded{[&](const ByteVector& bytes) { append(body, bytes); },
-                          [&](step::Number number) { append_number(body, number, order); },
-                          [&](step::Fill fill) { body.insert(body.end(), fill.count, fill.byte); },
-                          [&](step::ZerosToMax) { body.resize(std::max(body.size(), max_length)); }, add_uids},
+                          [&](script::step::Number number) { append_number(body, number, order); },
+                          [&](script::step::Fill fill) { body.insert(body.end(), fill.count, fill.byte); },
+                          [&](script::step::ZerosToMax) { body.resize(std::max(body.size(), max_length)); }, add_uids},
                datum);
     if (refusal) return std::unexpected(*refusal);
-    if (body.size() > max_write_size) break;
+    if (body.size() > script::max_write_size) break;
   }
   return body;
 }
 
 }  // namespace
 
-std::optional<Refusal> Outbox::add(const step::Send& send, const rules::Status& status) {
+std::optional<Refusal> Outbox::add(const script::step::Send& send, const rules::Status& status) {
   const ByteOrder order = status.order.value_or(native_order);
   const auto body = body_of(send, status, order);
   if (!body) return body.error();
   const std::size_t start = bytes_.size();
-  if (start + body->size() > max_write_size) return Refusal{"one write would be larger than the limit of 65 MiB"};
+  if (start + body->size() > script::max_write_size)
+    return Refusal{"one write would be larger than the limit of 65 MiB"};
   if (send.type) {
     append_number(bytes_, {word_of(*send.type), 4}, order);
     append_number(bytes_, {body->size(), 4}, order);
@@ -61,7 +63,7 @@ std::optional<Refusal> Outbox::add(const step::Send& send, const rules::Status& 
   return Refusal{"this would announce a body past the limit of 64 MiB; `allow-huge` lifts the limit"};
 }
 
-Outbox::Progress Outbox::flush(Link& link, const std::function<void(Bytes)>& on_written) {
+Outbox::Progress Outbox::flush(conversation::Link& link, const std::function<void(Bytes)>& on_written) {
   while (sent_ < bytes_.size()) {
     if (pausing(link)) return Progress::pausing;
     const std::size_t end = piece_end();
@@ -79,7 +81,7 @@ Outbox::Progress Outbox::flush(Link& link, const std::function<void(Bytes)>& on_
 }
 
 // A client sees a cut only if it has read the first piece, and has had time to act on it, before the next arrives.
-bool Outbox::pausing(const Link& link) {
+bool Outbox::pausing(const conversation::Link& link) {
   using namespace std::chrono_literals;
   const Time now = link.now();
   if (drain_until_ != never) {

@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "host/link.h"
-#include "host/script.h"
+#include "conversation/link.h"
 #include "rules/status.h"
+#include "script/script.h"
 #include "wire/framer.h"
 
 namespace pipespec::host {
@@ -22,25 +22,25 @@ class Outbox {
 
   Outbox(const rules::Settings& settings, bool allow_huge) : settings_(settings), allow_huge_(allow_huge) {}
 
-  std::optional<Refusal> add(const step::Send& send, const rules::Status& status);
-  void cut_next(const step::Cut& cut) { cut_ = cut; }
+  std::optional<Refusal> add(const script::step::Send& send, const rules::Status& status);
+  void cut_next(const script::step::Cut& cut) { cut_ = cut; }
 
   // Writes what it can of all that was added, and reports each write. After `pausing`, call again at wake_time().
-  Progress flush(Link& link, const std::function<void(Bytes)>& on_written);
+  Progress flush(conversation::Link& link, const std::function<void(Bytes)>& on_written);
   Time wake_time() const { return pause_until_; }
   // Drops what is unsent. For a new connection, also forgets where its packets start.
   void clear(bool new_connection = false);
 
  private:
   std::size_t piece_end() const;
-  bool pausing(const Link& link);
+  bool pausing(const conversation::Link& link);
 
   const rules::Settings& settings_;
   bool allow_huge_;
   std::optional<wire::Framer> announced_;  // what a client would make of all that was added
   ByteVector bytes_;
   std::size_t sent_ = 0;
-  step::Cut cut_;
+  script::step::Cut cut_;
   Time drain_until_ = never;
   Time pause_until_ = never;
   bool client_drains_ = true;

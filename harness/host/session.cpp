@@ -6,9 +6,9 @@
 
 namespace pipespec::host {
 
-using rules::EventKind;
+using conversation::EventKind;
 
-Session::Session(const Script& script, Link& link, SessionOptions options)
+Session::Session(const script::Script& script, conversation::Link& link, SessionOptions options)
     : script_(script),
       link_(link),
       options_(std::move(options)),
@@ -19,7 +19,7 @@ Session::Session(const Script& script, Link& link, SessionOptions options)
                }),
       outbox_(checker_.settings(), script.allow_huge) {}
 
-void Session::on(rules::Event event) {
+void Session::on(conversation::Event event) {
   if (done_ || (event.kind == EventKind::client_hung_up && client_left_)) return;
   event.time = last_event_ = std::max(event.time, last_event_);
   if (event.kind == EventKind::client_hung_up) client_left_ = checker_.status().linked;
@@ -86,42 +86,43 @@ void Session::settle() {
 void Session::stop(std::string reason) {
   if (done_) return;
   if (!reason.empty()) {
-    verdict_ = Verdict::inconclusive;
+    verdict_ = conversation::Verdict::inconclusive;
     reason_ = std::move(reason);
   }
   emit(EventKind::finished);
 }
 
 void Session::finish() {
-  const bool past_limit = script_.profile == Profile::core && checker_.status().provoked;
+  const bool past_limit = script_.profile == conversation::Profile::core && checker_.status().provoked;
   stop(past_limit
            ? "a command was malformed or longer than the client's max data length, which a core case may not send"
            : "");
 }
 
-bool Session::give_up(Verdict verdict, const std::string& reason) {
+bool Session::give_up(conversation::Verdict verdict, const std::string& reason) {
   const std::size_t line = script_.steps[std::min(next_step_, script_.steps.size() - 1)].line;
   if (options_.keep_listening) {
     if (options_.on_command_skipped) options_.on_command_skipped(fmt::format("line {}: {}", line, reason));
     return true;
   }
-  stop(verdict == Verdict::skip ? reason : fmt::format("line {}: {}", line, reason));
+  stop(verdict == conversation::Verdict::skip ? reason : fmt::format("line {}: {}", line, reason));
   verdict_ = verdict;
   return true;
 }
 
 bool Session::over(const WaitState& state) {
-  if (state.kind == WaitState::Kind::hopeless) return give_up(Verdict::inconclusive, state.reason);
+  if (state.kind == WaitState::Kind::hopeless) return give_up(conversation::Verdict::inconclusive, state.reason);
   wake_time_ = std::min(wake_time_, state.wake_time);
   return state.kind == WaitState::Kind::met;
 }
 
-bool Session::run(const step::Send& send) {
+bool Session::run(const script::step::Send& send) {
   if (!writing_) return true;
   if (step_is_new_) {
     if (const auto refusal = outbox_.add(send, checker_.status())) {
       outbox_.clear();
-      return give_up(refusal->lacks_counter ? Verdict::skip : Verdict::inconclusive, refusal->reason);
+      return give_up(refusal->lacks_counter ? conversation::Verdict::skip : conversation::Verdict::inconclusive,
+                     refusal->reason);
     }
   }
   return joining_ || flush();
@@ -152,26 +153,26 @@ bool Session::write_stuck() {
   if (!status.provoked && status.answers_owed() != 0) return over(await_checker(checker_, blocked_since_, now_));
   blocked_since_ = never;
   writing_ = false;
-  return status.provoked || give_up(Verdict::inconclusive, "the client has stopped reading");
+  return status.provoked || give_up(conversation::Verdict::inconclusive, "the client has stopped reading");
 }
 
-bool Session::run(const step::Cut& cut) {
+bool Session::run(const script::step::Cut& cut) {
   outbox_.cut_next(cut);
   return true;
 }
 
-bool Session::run(step::Join) {
+bool Session::run(script::step::Join) {
   joining_ = true;
   return true;
 }
 
-bool Session::run(step::Repeat repeat) {
+bool Session::run(script::step::Repeat repeat) {
   repeats_left_.push_back(repeat.count);
   return true;
 }
 
-bool Session::run(step::End end) {
-  if (std::holds_alternative<step::Join>(script_.steps[end.start].action)) {
+bool Session::run(script::step::End end) {
+  if (std::holds_alternative<script::step::Join>(script_.steps[end.start].action)) {
     joining_ = false;
     return !writing_ || flush();
   }
@@ -183,31 +184,33 @@ bool Session::run(step::End end) {
   return true;
 }
 
-bool Session::run(step::Sleep sleep) {
+bool Session::run(script::step::Sleep sleep) {
   const Time end = step_started_ + sleep.duration;
   return now_ >= end || over({WaitState::Kind::waiting, end});
 }
 
-bool Session::run(step::Require require) {
+bool Session::run(script::step::Require require) {
   return checker_.status().lists(require.listed) ||
-         give_up(Verdict::skip, fmt::format("the version table does not list the {} ({})", name_of(require.listed),
-                                            family_and_id(require.listed)));
+         give_up(conversation::Verdict::skip, fmt::format("the version table does not list the {} ({})",
+                                                          name_of(require.listed), family_and_id(require.listed)));
 }
 
-bool Session::run(step::Control control) {
-  const auto shut = [&](Link::Direction direction, EventKind kind) {
+bool Session::run(script::step::Control control) {
+  const auto shut = [&](conversation::Link::Direction direction, EventKind kind) {
     link_.shut(direction);
-    reading_ = reading_ && direction == Link::Direction::write;
-    writing_ = writing_ && direction == Link::Direction::read;
+    reading_ = reading_ && direction == conversation::Link::Direction::write;
+    writing_ = writing_ && direction == conversation::Link::Direction::read;
     emit(kind);
   };
   switch (control) {
-    case step::Control::stall: emit(EventKind::stalled); break;
-    case step::Control::resume: emit(EventKind::resumed); break;
-    case step::Control::hang_up: shut(Link::Direction::both, EventKind::host_hung_up); break;
-    case step::Control::shut_read: shut(Link::Direction::read, EventKind::host_shut_read); break;
-    case step::Control::shut_write: shut(Link::Direction::write, EventKind::host_shut_write); break;
-    case step::Control::reconnect: return reconnect();
+    case script::step::Control::stall: emit(EventKind::stalled); break;
+    case script::step::Control::resume: emit(EventKind::resumed); break;
+    case script::step::Control::hang_up: shut(conversation::Link::Direction::both, EventKind::host_hung_up); break;
+    case script::step::Control::shut_read: shut(conversation::Link::Direction::read, EventKind::host_shut_read); break;
+    case script::step::Control::shut_write:
+      shut(conversation::Link::Direction::write, EventKind::host_shut_write);
+      break;
+    case script::step::Control::reconnect: return reconnect();
   }
   return true;
 }
@@ -215,7 +218,7 @@ bool Session::run(step::Control control) {
 // A client need not come back. If it does not, it has at least been seen to survive, and the script ends there.
 bool Session::reconnect() {
   if (step_is_new_) {
-    if (reading_ || writing_) run(step::Control::hang_up);
+    if (reading_ || writing_) run(script::step::Control::hang_up);
     accepting_ = true;
   }
   const Time end = step_started_ + checker_.settings().survival();
@@ -224,10 +227,10 @@ bool Session::reconnect() {
   return true;
 }
 
-bool Session::run(step::Expect expect) {
+bool Session::run(script::step::Expect expect) {
   const rules::Status& status = checker_.status();
   if (step_is_new_) expectation_.emplace(expect, checker_, step_started_);
-  if (expect.what != step::Awaited::barrier) return over(expectation_->poll(now_));
+  if (expect.what != script::step::Awaited::barrier) return over(expectation_->poll(now_));
 
   // After a stall the answer may be dropped behind what has piled up, so ask again until one gets through.
   const Time retry = status.lossy && !status.stalled && status.directories_owed != 0
@@ -237,15 +240,16 @@ bool Session::run(step::Expect expect) {
   if (ask) last_request_ = link_.now();
   if (ask || blocked_on_write() || outbox_.wake_time() != never) {
     step_is_new_ = ask && !blocked_on_write();
-    if (!run(step::Send{wire::PacketType::directory_request, {}})) return false;
+    if (!run(script::step::Send{wire::PacketType::directory_request, {}})) return false;
   }
   if (status.lossy && !status.stalled) wake_time_ = last_request_ + checker_.settings().grace();
   return over(expectation_->poll(now_));
 }
 
-Outcome Session::outcome() const {
+rules::Outcome Session::outcome() const {
   const bool failed = any_must(checker_.findings());
-  return {failed ? Verdict::fail : verdict_, failed ? "" : reason_, checker_.findings(), client_, log_.lines()};
+  return {failed ? conversation::Verdict::fail : verdict_, failed ? "" : reason_, checker_.findings(), client_,
+          log_.lines()};
 }
 
 }  // namespace pipespec::host

@@ -2,6 +2,7 @@
 // and it acts through a Link. The same session serves sockets and in-memory runs.
 #pragma once
 
+#include "conversation/verdict.h"
 #include "host/exchange_log.h"
 #include "host/expectation.h"
 #include "host/outbox.h"
@@ -12,7 +13,7 @@ struct SessionOptions {
   rules::Settings settings{};
   // As a mock host does: go on past a failed wait, and listen after the last command until the client leaves.
   bool keep_listening = false;
-  std::function<void(const rules::Event&)> on_event{};  // every event that the checker sees, for a transcript
+  std::function<void(const conversation::Event&)> on_event{};  // every event that the checker sees, for a transcript
   rules::Checker::PacketListener on_packet{};
   std::function<void(const rules::Finding&)> on_finding{};       // the first of each rule
   std::function<void(const std::string&)> on_command_skipped{};  // only with keep_listening
@@ -21,10 +22,10 @@ struct SessionOptions {
 class Session {
  public:
   // The script and the link must outlive the session.
-  Session(const Script& script, Link& link, SessionOptions options = {});
+  Session(const script::Script& script, conversation::Link& link, SessionOptions options = {});
 
   // What the shell saw: started, connected, client_bytes, client_hung_up, outgrew or ended.
-  void on(rules::Event event);
+  void on(conversation::Event event);
   // Runs the script as far as it can. All that had arrived by `now` must have been passed to on(): then a late shell
   // cannot make a client look silent.
   void advance(Time now);
@@ -39,31 +40,31 @@ class Session {
 
   bool done() const { return done_; }
   const rules::Checker& checker() const { return checker_; }
-  Outcome outcome() const;
+  rules::Outcome outcome() const;
 
  private:
   // Each returns whether the step is over.
-  bool run(const step::Send& send);
-  bool run(const step::Cut& cut);
-  bool run(step::Join);
-  bool run(step::Repeat repeat);
-  bool run(step::End end);
-  bool run(step::Sleep sleep);
-  bool run(step::Require require);
-  bool run(step::Control control);
-  bool run(step::Expect expect);
+  bool run(const script::step::Send& send);
+  bool run(const script::step::Cut& cut);
+  bool run(script::step::Join);
+  bool run(script::step::Repeat repeat);
+  bool run(script::step::End end);
+  bool run(script::step::Sleep sleep);
+  bool run(script::step::Require require);
+  bool run(script::step::Control control);
+  bool run(script::step::Expect expect);
 
-  void emit(rules::EventKind kind, Bytes bytes = {}) { on({kind, link_.now(), bytes}); }
+  void emit(conversation::EventKind kind, Bytes bytes = {}) { on({kind, link_.now(), bytes}); }
   bool flush();
   bool write_stuck();
   bool reconnect();
   bool over(const WaitState& state);
-  bool give_up(Verdict verdict, const std::string& reason);
+  bool give_up(conversation::Verdict verdict, const std::string& reason);
   void settle();
   void finish();
 
-  const Script& script_;
-  Link& link_;
+  const script::Script& script_;
+  conversation::Link& link_;
   SessionOptions options_;
   ExchangeLog log_;
   rules::Checker checker_;
@@ -88,7 +89,7 @@ class Session {
   bool write_failed_ = false;
   bool client_left_ = false;
   bool done_ = false;
-  Verdict verdict_ = Verdict::pass;
+  conversation::Verdict verdict_ = conversation::Verdict::pass;
   std::string reason_;
   std::optional<wire::Metadata> client_;
 };

@@ -1,6 +1,6 @@
 #include "print/conversation.h"
 
-#include "print/printable.h"
+#include "base/text.h"
 
 namespace pipespec::print {
 
@@ -11,8 +11,8 @@ Conversation::Conversation(Output& output, Style style, std::size_t connection, 
       connection_(connection),
       start_(start) {}
 
-void Conversation::on_event(const rules::Event& event) {
-  using enum rules::EventKind;
+void Conversation::on_event(const conversation::Event& event) {
+  using enum conversation::EventKind;
   time_ = event.time - start_;
   switch (event.kind) {
     case connected: return say(wire::Sender::client, "connects");
@@ -27,8 +27,8 @@ void Conversation::on_event(const rules::Event& event) {
       return say(wire::Sender::client, "passes the memory limit of " + std::to_string(event.mebibytes) + " MiB");
     case ended: {
       const std::string& output = event.ending.output;
-      return say(wire::Sender::client, printable("the program " + describe(event.ending) +
-                                                 (output.empty() ? "" : "; it printed: " + output)));
+      return say(wire::Sender::client, base::printable("the program " + describe(event.ending) +
+                                                       (output.empty() ? "" : "; it printed: " + output)));
     }
     default: return;
   }

@@ -1,8 +1,8 @@
 // Prints one connection, from a file or as it happens: both sides' packets, and in text what else happened.
 #pragma once
 
+#include "conversation/event.h"
 #include "print/printer.h"
-#include "rules/event.h"
 
 namespace pipespec::print {
 
@@ -14,7 +14,7 @@ class Conversation {
   Conversation(Output& output, Style style, std::size_t connection = 0, Time start = {});
 
   // Call it for bytes too, before the packets that they complete: those take the event's time.
-  void on_event(const rules::Event& event);
+  void on_event(const conversation::Event& event);
   std::optional<Damage> on_packet(wire::Sender sender, const wire::Frame& frame);
   // A line of text about one side. It must be printable already.
   void say(wire::Sender sender, std::string_view text);

@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "print/printable.h"
+#include "base/text.h"
 
 namespace pipespec::print {
 namespace {
@@ -53,14 +53,14 @@ std::string choice_text(Enum value, const char* zero, const char* one) {
 Table::Row row_of(const wire::CounterView& counter) {
   return {
       counter.max_uid == counter.uid ? std::to_string(counter.uid) : fmt::format("{}-{}", counter.uid, counter.max_uid),
-      printable(counter.name.chars),
-      counter.units ? printable(counter.units->chars) : "-",
+      base::printable(counter.name.chars),
+      counter.units ? base::printable(counter.units->chars) : "-",
       choice_text(counter.counter_class, "delta", "absolute"),
       choice_text(counter.interpolation, "linear", "step"),
       fmt::format("{}", counter.multiplier),
       reference_text(counter.device),
       reference_text(counter.counter_set),
-      printable(counter.description.chars)};
+      base::printable(counter.description.chars)};
 }
 
 }  // namespace
@@ -76,14 +76,14 @@ void put_directory_tables(Output& output, const wire::DirectoryView& directory) 
   };
   std::ignore = directory.visit(Overloaded{
       [&](const wire::DeviceView& device) {
-        devices.add({std::to_string(device.uid), std::to_string(device.cores), printable(device.name.chars)});
+        devices.add({std::to_string(device.uid), std::to_string(device.cores), base::printable(device.name.chars)});
       },
       [&](const wire::CounterSetView& set) {
-        sets.add({std::to_string(set.uid), std::to_string(set.count), printable(set.name.chars)});
+        sets.add({std::to_string(set.uid), std::to_string(set.count), base::printable(set.name.chars)});
       },
       [&](const wire::CategoryView& category) {
         put_gathered();
-        output.put("  category ", printable(category.name.chars));
+        output.put("  category ", base::printable(category.name.chars));
         if (directory.layout().four_word_category)
           output.put(" (device ", reference_text(category.device), ", set ", reference_text(category.counter_set), ")");
         output.put("\n");

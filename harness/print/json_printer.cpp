@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
-#include "print/printable.h"
+#include "base/text.h"
+#include "base/text_lines.h"
 #include "print/printer.h"
-#include "rules/text_lines.h"
 
 namespace pipespec::print {
 namespace {
@@ -33,7 +33,7 @@ std::string_view json_kind(wire::PacketType type) {
 }
 
 std::string json_string(std::string_view text) {
-  if (is_plain(text)) return ('"' + std::string(text)) += '"';
+  if (base::is_plain(text)) return ('"' + std::string(text)) += '"';
   return nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
 }
 std::string json_string(const wire::Text& text) { return json_string(text.chars); }
@@ -189,10 +189,10 @@ class JsonPrinter final : public Printer {
              event.thread, "}");
   }
   void message(const wire::OtherMessageView& other) {
-    out_.put(R"({"kind":"other","id":)", other.id, R"(,"arguments":")", rules::to_hex(other.arguments), "\"}");
+    out_.put(R"({"kind":"other","id":)", other.id, R"(,"arguments":")", base::to_hex(other.arguments), "\"}");
   }
 
-  void undecoded(Bytes bytes) override { out_.put(R"(,"body":")", rules::to_hex(bytes), "\""); }
+  void undecoded(Bytes bytes) override { out_.put(R"(,"body":")", base::to_hex(bytes), "\""); }
 
   void end(const wire::Frame&, const std::optional<Damage>& damage) override {
     if (damage) out_.put(R"(,"error":)", json_string(damage->message), R"(,"error_byte":)", damage->byte);

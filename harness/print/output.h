@@ -6,7 +6,7 @@
 #include <functional>
 #include <utility>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 
 namespace pipespec::print {
 

@@ -4,20 +4,20 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <tuple>
 
+#include "base/text.h"
 #include "print/directory_table.h"
-#include "print/printable.h"
 #include "print/printer.h"
 #include "rules/counter_index.h"
 
 namespace pipespec::print {
 namespace {
 
-std::string in_quotes(const wire::Text& text) { return ('"' + printable(text.chars)) += '"'; }
+std::string in_quotes(const wire::Text& text) { return ('"' + base::printable(text.chars)) += '"'; }
 
 // For a name that is repeated at each use, so that the output stays in proportion to the input.
 std::string short_name(std::string_view text) {
   constexpr std::size_t longest = 80;
-  return printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
+  return base::printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
 }
 
 class TextPrinter final : public Printer {
@@ -97,9 +97,9 @@ class TextPrinter final : public Printer {
     out_.put("  stream version ", directory.stream_version(), ", ", directory.pointer_size(), "-byte pointers, ",
              std::to_underlying(directory.thread_id_size()), "-byte thread ids\n");
     directory.visit([&](const wire::DeclarationView& declared) {
-      out_.put("  message ", declared.id, ": ", printable(declared.name.chars), "(",
-               printable(declared.argument_names.chars), "), types ", printable(declared.argument_types.chars), ", ",
-               in_quotes(declared.ui_name), "\n");
+      out_.put("  message ", declared.id, ": ", base::printable(declared.name.chars), "(",
+               base::printable(declared.argument_names.chars), "), types ",
+               base::printable(declared.argument_types.chars), ", ", in_quotes(declared.ui_name), "\n");
     });
     if (directory.bytes_needed() > directory.reader().size())
       out_.put("  the last string lacks ", directory.bytes_needed() - directory.reader().size(), " bytes\n");
@@ -153,7 +153,7 @@ class TextPrinter final : public Printer {
   }
 
   void end(const wire::Frame& frame, const std::optional<Damage>& damage) override {
-    if (damage) out_.put("  cannot be read at byte ", damage->byte, ": ", printable(damage->message), "\n");
+    if (damage) out_.put("  cannot be read at byte ", damage->byte, ": ", base::printable(damage->message), "\n");
     if (hex_) hex_lines(frame.bytes);
   }
 

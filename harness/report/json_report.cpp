@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "report/documents.h"
-#include "report/text.h"
 
 namespace pipespec::report {
 namespace {
@@ -13,9 +13,9 @@ using Json = nlohmann::ordered_json;
 Json finding_json(const Run& run, const CaseResult& result, const rules::Finding& finding) {
   Json json{{"rule", finding.rule->id},
             {"level", name_of(finding.level)},
-            {"message", printable_block(finding.message)},
+            {"message", base::printable_block(finding.message)},
             {"basis", finding.rule->basis},
-            {"case", printable(result.id)},
+            {"case", base::printable(result.id)},
             {"count", finding.count},
             {"known", run.is_known(result, finding)},
             {"again", result.again}};
@@ -28,7 +28,7 @@ Json finding_json(const Run& run, const CaseResult& result, const rules::Finding
   if (const auto& ending = finding.ending) {
     if (!ending->signal.empty()) json["signal"] = ending->signal;
     if (ending->status) json["status"] = *ending->status;
-    json["output"] = printable_block(ending->output);
+    json["output"] = base::printable_block(ending->output);
   }
   return json;
 }
@@ -40,31 +40,31 @@ double seconds_in(Duration duration) { return static_cast<double>(duration / std
 Json json_of(const Run& run) {
   Json json{{"format", 1},
             {"pipespec", pipespec_version()},
-            {"tested", printable(run.tested)},
+            {"tested", base::printable(run.tested)},
             {"exit_status", std::to_underlying(run.exit_status())},
             {"timeout_scale", run.timeout_scale},
             {"seconds", seconds_in(run.duration)}};
   if (const wire::Metadata* client = run.client()) {
-    json["client"] = {{"info", printable(client->info)},
-                      {"hardware_version", printable(client->hardware_version)},
-                      {"software_version", printable(client->software_version)},
-                      {"process_name", printable(client->process_name)}};
+    json["client"] = {{"info", base::printable(client->info)},
+                      {"hardware_version", base::printable(client->hardware_version)},
+                      {"software_version", base::printable(client->software_version)},
+                      {"process_name", base::printable(client->process_name)}};
   }
-  for (const host::Profile profile : all_profiles) json["profiles"][name_of(profile)] = run.verdict_of(profile);
+  for (const conversation::Profile profile : all_profiles) json["profiles"][name_of(profile)] = run.verdict_of(profile);
   json["findings"] = json["cases"] = json["stale_known_failures"] = Json::array();
   for (const CaseResult& result : run.cases) {
-    Json one{{"id", printable(result.id)},
+    Json one{{"id", base::printable(result.id)},
              {"profile", name_of(result.profile)},
              {"verdict", name_of(result.outcome.verdict)},
              {"seconds", seconds_in(result.duration)}};
-    if (!result.outcome.reason.empty()) one["reason"] = printable_block(result.outcome.reason);
+    if (!result.outcome.reason.empty()) one["reason"] = base::printable_block(result.outcome.reason);
     json["cases"].push_back(std::move(one));
     for (const rules::Finding& finding : result.outcome.findings)
       json["findings"].push_back(finding_json(run, result, finding));
   }
   for (const KnownFailure& entry : run.stale_entries()) {
     json["stale_known_failures"].push_back(
-        {{"rule", entry.rule->id}, {"cases", printable(entry.cases)}, {"line", entry.line}});
+        {{"rule", entry.rule->id}, {"cases", base::printable(entry.cases)}, {"line", entry.line}});
   }
   return json;
 }

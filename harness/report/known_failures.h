@@ -1,8 +1,8 @@
 // Failures that a project knows of, and that do not fail its run for as long as they keep happening.
 #pragma once
 
+#include "base/text_lines.h"
 #include "rules/catalogue.h"
-#include "rules/text_lines.h"
 
 namespace pipespec::report {
 
@@ -24,7 +24,7 @@ struct KnownFailures {
 };
 
 // One entry a line: RULE GLOB [flaky].
-std::expected<std::vector<KnownFailure>, rules::TextError> parse_known_failures(std::string_view text);
+std::expected<std::vector<KnownFailure>, base::TextError> parse_known_failures(std::string_view text);
 
 // None for an empty path. Throws std::runtime_error with the file and the line.
 KnownFailures load_known_failures(const std::string& path);

@@ -3,11 +3,11 @@
 
 #include <kainjow/mustache.hpp>
 
+#include "base/embedded.h"
+#include "base/text.h"
 #include "report/documents.h"
 #include "report/terminal.h"
-#include "report/text.h"
 #include "rules/findings.h"
-#include "wire/embedded.h"
 
 namespace pipespec {
 std::span<const EmbeddedFile> report_templates();
@@ -20,7 +20,7 @@ using Data = kainjow::mustache::data;
 using Fields = kainjow::mustache::object;
 using Rows = kainjow::mustache::list;
 
-Data text_of(std::string_view text) { return printable_block(text); }
+Data text_of(std::string_view text) { return base::printable_block(text); }
 Data number_of(std::size_t number) { return std::to_string(number); }
 Data seconds_of(Duration duration) { return fmt::format("{:.3f}", std::chrono::duration<double>(duration).count()); }
 
@@ -46,7 +46,7 @@ Rows hex_rows(const rules::Place& place) {
 Fields finding_fields(const Run& run, const CaseResult& result, const rules::Finding& finding) {
   return {{"rule", text_of(finding.rule->id)},
           {"level", text_of(name_of(finding.level))},
-          {"message", printable_block(finding.message)},
+          {"message", base::printable_block(finding.message)},
           {"basis", text_of(finding.rule->basis)},
           {"known", run.is_known(result, finding)},
           {"times", finding.count > 1 ? number_of(finding.count) : Data(false)},
@@ -56,21 +56,21 @@ Fields finding_fields(const Run& run, const CaseResult& result, const rules::Fin
           {"plain", finding_text(finding, run.is_known(result, finding))}};
 }
 
-Rows exchange_rows(const host::Outcome& outcome) {
+Rows exchange_rows(const rules::Outcome& outcome) {
   Rows rows;
-  for (const host::Exchanged& line : outcome.exchange) {
+  for (const rules::Exchanged& line : outcome.exchange) {
     rows.emplace_back(
         Fields{{"time", fmt::format("{:.1f}", std::chrono::duration<double, std::milli>(line.time).count())},
                {"sender", line.sender == wire::Sender::host ? "host" : "client"},
                {"packet", line.first_packet != 0 ? std::to_string(line.first_packet) : ""},
-               {"what", printable(line.what) + (line.count > 1 ? fmt::format(" × {}", line.count) : "")},
+               {"what", base::printable(line.what) + (line.count > 1 ? fmt::format(" × {}", line.count) : "")},
                {"bytes", fmt::format("{:02x}", fmt::join(line.start, " "))}});
   }
   return rows;
 }
 
 Fields case_fields(const Run& run, const CaseResult& result) {
-  const host::Outcome& outcome = result.outcome;
+  const rules::Outcome& outcome = result.outcome;
   const bool failed = outcome.verdict == Verdict::fail;
   Rows findings;
   std::vector<std::string_view> broken;
@@ -80,9 +80,9 @@ Fields case_fields(const Run& run, const CaseResult& result) {
                      finding_fields(run, result, finding));
     if (finding.level == rules::Level::must) broken.push_back(finding.rule->id);
   }
-  return {{"id", printable(result.id)},
-          {"area", printable(result.id.substr(0, result.id.find('/')))},
-          {"summary", printable(result.summary)},
+  return {{"id", base::printable(result.id)},
+          {"area", base::printable(result.id.substr(0, result.id.find('/')))},
+          {"summary", base::printable(result.summary)},
           {"verdict", text_of(name_of(outcome.verdict))},
           {"reason", text_of(outcome.reason)},
           {"again", result.again},
@@ -99,7 +99,7 @@ Fields case_fields(const Run& run, const CaseResult& result) {
           {"exchange", failed ? exchange_rows(outcome) : Rows()}};
 }
 
-Fields profile_fields(const Run& run, host::Profile profile) {
+Fields profile_fields(const Run& run, conversation::Profile profile) {
   Rows cases;
   std::size_t failures = 0;
   for (const CaseResult& result : run.cases) {
@@ -134,13 +134,13 @@ Rows rule_rows(const Run& run) {
         std::ranges::find(rules::subject_rules, rule->id, &rules::Rule::id) != std::end(rules::subject_rules);
     if (worst == nullptr && for_subjects != run.is_subject) continue;
     const char* state = worst == nullptr ? "pass" : worst->level == rules::Level::must ? "fail" : "should";
-    rows.emplace_back(
-        Fields{{"rule", text_of(rule->id)},
-               {"level", text_of(name_of(rule->level))},
-               {"holds", text_of(rule->holds)},
-               {"state", state},
-               {"result", worst == nullptr ? "no finding" : "broken in " + counted(cases, "case")},
-               {"example", worst == nullptr ? "" : printable(worst->message.substr(0, worst->message.find('\n')))}});
+    rows.emplace_back(Fields{
+        {"rule", text_of(rule->id)},
+        {"level", text_of(name_of(rule->level))},
+        {"holds", text_of(rule->holds)},
+        {"state", state},
+        {"result", worst == nullptr ? "no finding" : "broken in " + base::counted(cases, "case")},
+        {"example", worst == nullptr ? "" : base::printable(worst->message.substr(0, worst->message.find('\n')))}});
   }
   return rows;
 }
@@ -148,7 +148,7 @@ Rows rule_rows(const Run& run) {
 Rows identity_rows(const Run& run) {
   Rows rows;
   const auto add = [&](const char* name, std::string_view value) {
-    rows.emplace_back(Fields{{"name", name}, {"value", printable(value)}});
+    rows.emplace_back(Fields{{"name", name}, {"value", base::printable(value)}});
   };
   add(run.is_subject ? "Subject" : "Command", run.tested);
   if (const wire::Metadata* client = run.client()) {
@@ -165,16 +165,16 @@ Rows identity_rows(const Run& run) {
   }
   add("Tested by", fmt::format("pipespec {}, timeout scale {}", pipespec_version(), run.timeout_scale));
   add("Date",
-      fmt::format("{:%Y-%m-%d %H:%M} UTC, in {}", fmt::gmtime(std::time(nullptr)), rules::duration_text(run.duration)));
+      fmt::format("{:%Y-%m-%d %H:%M} UTC, in {}", fmt::gmtime(std::time(nullptr)), base::duration_text(run.duration)));
   return rows;
 }
 
 std::string render(std::string_view template_name, const Run& run) {
   Rows profiles;
-  for (const host::Profile profile : all_profiles) profiles.emplace_back(profile_fields(run, profile));
+  for (const conversation::Profile profile : all_profiles) profiles.emplace_back(profile_fields(run, profile));
   Rows stale;
-  for (const std::string& line : printable_lines(stale_text(run))) stale.emplace_back(Fields{{"line", line}});
-  const Data data(Fields{{"tested", printable(run.tested)},
+  for (const std::string& line : base::printable_lines(stale_text(run))) stale.emplace_back(Fields{{"line", line}});
+  const Data data(Fields{{"tested", base::printable(run.tested)},
                          {"seconds", seconds_of(run.duration)},
                          {"profiles", profiles},
                          {"rules", rule_rows(run)},

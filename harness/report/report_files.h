@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "report/output_file.h"
+#include "base/output_file.h"
 #include "report/run.h"
 
 namespace pipespec::report {
@@ -23,7 +23,7 @@ class ReportFiles {
 
  private:
   using Render = std::string (*)(const Run&);
-  std::list<std::pair<Render, OutputFile>> files_;
+  std::list<std::pair<Render, base::OutputFile>> files_;
 };
 
 }  // namespace pipespec::report

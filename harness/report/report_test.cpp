@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
+#include "base/text.h"
 #include "report/documents.h"
 #include "report/report_files.h"
 #include "report/rule_text.h"
 #include "report/terminal.h"
-#include "report/text.h"
 #include "wire/test_support.h"
 
 namespace pipespec::report {
@@ -34,11 +34,11 @@ Run run_of(std::vector<CaseResult> cases, std::string_view known = "") {
 Run hostile_run() {
   const std::string text(hostile);
   const rules::Place place{2, wire::PacketType::directory, 18, 2, 16, {'<', 'b', 0xab, 0xcd, 0x1b}};
-  CaseResult failed =
-      case_with(text, Verdict::fail,
-                {{"survival.program-lives", rules::Level::must, text, place, rules::Ending{"SIGABRT", {}, text}}});
+  CaseResult failed = case_with(
+      text, Verdict::fail,
+      {{"survival.program-lives", rules::Level::must, text, place, conversation::Ending{"SIGABRT", {}, text}}});
   failed.summary = text;
-  failed.again = shell_command(std::array{text});
+  failed.again = base::shell_command(std::array{text});
   failed.outcome.client = wire::Metadata{.info = text, .process_name = text};
   failed.outcome.exchange = {{.what = text}};
   CaseResult skipped = case_with("a/skipped", Verdict::skip);
@@ -49,8 +49,8 @@ Run hostile_run() {
 }
 
 TEST(Text, KeepsUnicodeAndEscapesTheRest) {
-  EXPECT_EQ(printable("caf\xc3\xa9 \"a\\b\"\t\x1b\xff"), "caf\xc3\xa9 \"a\\b\"\\t\\x1b\\xff");
-  EXPECT_EQ(shell_command(std::array<std::string, 5>{"./a-b", "", "it's $x", "a\nb", "*"}),
+  EXPECT_EQ(base::printable("caf\xc3\xa9 \"a\\b\"\t\x1b\xff"), "caf\xc3\xa9 \"a\\b\"\\t\\x1b\\xff");
+  EXPECT_EQ(base::shell_command(std::array<std::string, 5>{"./a-b", "", "it's $x", "a\nb", "*"}),
             R"(./a-b '' 'it'\''s $x' $'a\x0ab' '*')");
 }
 
@@ -77,7 +77,7 @@ TEST(Reports, JUnitCountsEachVerdict) {
     EXPECT_EQ(suite.select_nodes((std::string("testcase/") + element).c_str()).size(), 1U);
   }
   EXPECT_EQ(suite.attribute("tests").as_int(), 4);
-  EXPECT_EQ(suite.child("testcase").attribute("name").value(), printable(hostile));
+  EXPECT_EQ(suite.child("testcase").attribute("name").value(), base::printable(hostile));
 }
 
 // Programs that read format 1 rely on every key of the sample, with its meaning.
@@ -98,7 +98,7 @@ TEST(KnownFailures, ExcuseOnlyTheirOwnRuleAndCases) {
   EXPECT_EQ(run_of({death_in("a/1")}, "survival.program-lives a/*").exit_status(), ExitStatus::kept);
   EXPECT_EQ(run_of({death_in("a/1"), death_in("b/1")}, "survival.program-lives a/*").exit_status(), ExitStatus::broken);
   EXPECT_EQ(run_of({death_in("a/1")}, "capture.stops a/* flaky").exit_status(), ExitStatus::broken);
-  EXPECT_EQ(run_of({death_in("a/1")}, "survival.program-lives a/*").verdict_of(host::Profile::core), "fail");
+  EXPECT_EQ(run_of({death_in("a/1")}, "survival.program-lives a/*").verdict_of(conversation::Profile::core), "fail");
 }
 
 TEST(KnownFailures, MustKeepFailingUnlessFlakyOrNotFullyRun) {
@@ -106,9 +106,9 @@ TEST(KnownFailures, MustKeepFailingUnlessFlakyOrNotFullyRun) {
   report::Run run = run_of({passed}, "\nsurvival.program-lives a/*");
   EXPECT_EQ(run.exit_status(), ExitStatus::broken);
   EXPECT_THAT(stale_text(run), HasSubstr("known.txt:2: survival.program-lives no longer fails in a/*"));
-  run.left_out = {{"a/2", host::Profile::core}};
+  run.left_out = {{"a/2", conversation::Profile::core}};
   EXPECT_EQ(run.exit_status(), ExitStatus::kept);
-  EXPECT_EQ(run.verdict_of(host::Profile::core), "partial");
+  EXPECT_EQ(run.verdict_of(conversation::Profile::core), "partial");
   run = run_of({passed}, "survival.program-lives no-such-case");
   EXPECT_EQ(run.exit_status(), ExitStatus::kept);
   run.is_suite = true;
@@ -138,18 +138,18 @@ TEST(OutputFile, AppearsWholeOrNotAtAll) {
   create_directories(folder);
   std::ofstream(folder / "report") << "an earlier run";
   {
-    OutputFile abandoned(folder / "report");
+    base::OutputFile abandoned(folder / "report");
     abandoned.write("half");
   }
   EXPECT_TRUE(is_empty(folder));
-  OutputFile file(folder / "report");
+  base::OutputFile file(folder / "report");
   file.write("whole");
   file.commit();
   EXPECT_EQ(testing::read_text_file(folder / "report"), "whole");
   EXPECT_THROW(ReportFiles({.json = folder / "." / "report"}, {folder / "report"}), std::runtime_error);
   EXPECT_EQ(testing::read_text_file(folder / "report"), "whole");
-  EXPECT_THROW(OutputFile(folder / "missing" / "report"), std::system_error);
-  EXPECT_THROW(OutputFile{folder}, std::system_error);
+  EXPECT_THROW(base::OutputFile(folder / "missing" / "report"), std::system_error);
+  EXPECT_THROW(base::OutputFile{folder}, std::system_error);
   remove_all(folder);
 }
 

@@ -1,5 +1,6 @@
 #include "report/rule_text.h"
 
+#include "base/text.h"
 #include "rules/findings.h"
 
 namespace pipespec::report {
@@ -34,7 +35,7 @@ std::string rule_explanation(std::string_view id) {
       text += "  After the host has stalled this is a should, since the client may then drop whole packets.\n";
   }
   if (text.empty())
-    throw std::runtime_error(rules::quote(id) + " is not a rule or an area; `pipespec rules` lists them");
+    throw std::runtime_error(base::quote(id) + " is not a rule or an area; `pipespec rules` lists them");
   return text;
 }
 

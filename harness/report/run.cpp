@@ -39,20 +39,20 @@ ExitStatus Run::exit_status() const {
   return count(Verdict::inconclusive) != 0 ? ExitStatus::no_verdict : ExitStatus::kept;
 }
 
-std::size_t Run::count(Verdict verdict, std::optional<host::Profile> profile) const {
+std::size_t Run::count(Verdict verdict, std::optional<conversation::Profile> profile) const {
   return std::ranges::count_if(cases, [&](const CaseResult& result) {
     return result.outcome.verdict == verdict && result.profile == profile.value_or(result.profile);
   });
 }
 
-std::string_view Run::verdict_of(host::Profile profile) const {
+std::string_view Run::verdict_of(conversation::Profile profile) const {
   if (count(Verdict::fail, profile) != 0) return "fail";
   if (count(Verdict::inconclusive, profile) != 0) return "inconclusive";
   if (count(Verdict::pass, profile) == 0) return "not run";
   return std::ranges::find(left_out, profile, &LeftOut::profile) != left_out.end() ? "partial" : "pass";
 }
 
-std::string Run::tally(host::Profile profile) const {
+std::string Run::tally(conversation::Profile profile) const {
   std::string text = fmt::format("{} passed", count(Verdict::pass, profile));
   const auto add = [&](std::size_t number, std::string_view what) {
     if (number != 0) text += fmt::format(", {} {}", number, what);

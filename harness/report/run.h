@@ -1,26 +1,27 @@
 // The results that every report is made from, and the verdicts that follow from them.
 #pragma once
 
-#include "host/outcome.h"
-#include "host/script.h"
+#include "conversation/verdict.h"
 #include "report/known_failures.h"
+#include "rules/outcome.h"
+#include "script/script.h"
 
 namespace pipespec::report {
 
-using host::Verdict;
+using conversation::Verdict;
 
 struct CaseResult {
   std::string id;
-  host::Profile profile = host::Profile::core;
+  conversation::Profile profile = conversation::Profile::core;
   std::string summary;
   std::string again;  // the command that repeats it
-  host::Outcome outcome;
+  rules::Outcome outcome;
   Duration duration{};
 };
 
 struct LeftOut {
   std::string id;
-  host::Profile profile;
+  conversation::Profile profile;
 };
 
 enum class ExitStatus : std::uint8_t { kept = 0, broken = 1, no_verdict = 2 };
@@ -44,16 +45,16 @@ struct Run {
   std::vector<KnownFailure> stale_entries() const;
   ExitStatus exit_status() const;
 
-  std::size_t count(Verdict verdict, std::optional<host::Profile> profile = std::nullopt) const;
+  std::size_t count(Verdict verdict, std::optional<conversation::Profile> profile = std::nullopt) const;
   // "pass", "fail", "inconclusive", "partial" if it passed but cases were left out, or "not run". Known failures count.
-  std::string_view verdict_of(host::Profile profile) const;
+  std::string_view verdict_of(conversation::Profile profile) const;
   // "12 passed, 1 failed"
-  std::string tally(host::Profile profile) const;
+  std::string tally(conversation::Profile profile) const;
   // The first metadata that any case read.
   const wire::Metadata* client() const;
 };
 
-inline constexpr host::Profile all_profiles[] = {host::Profile::core, host::Profile::robust};
+inline constexpr conversation::Profile all_profiles[] = {conversation::Profile::core, conversation::Profile::robust};
 
 std::string_view pipespec_version();
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <system_error>
 
-#include "report/text.h"
+#include "base/text.h"
 #include "rules/findings.h"
 
 namespace pipespec::report {
@@ -11,7 +11,7 @@ namespace {
 
 std::string headline(const rules::Finding& finding, bool known) {
   return fmt::format("  {} ({}{}): {}{}\n", finding.rule->id, name_of(finding.level), known ? ", known" : "",
-                     fmt::join(printable_lines(finding.message), "\n    "),
+                     fmt::join(base::printable_lines(finding.message), "\n    "),
                      finding.count > 1 ? fmt::format(" ({} times)", finding.count) : "");
 }
 
@@ -30,9 +30,10 @@ std::string advice_text(const Run& run) {
   }
   std::string text;
   for (const auto& [id, advice] : by_rule) {
-    text += fmt::format(
-        "\nNOTE in {}, such as {}\n{}  again: {}\n", counted(advice.cases, "case"), printable(advice.result->id),
-        finding_text(*advice.finding, run.is_known(*advice.result, *advice.finding)), advice.result->again);
+    text +=
+        fmt::format("\nNOTE in {}, such as {}\n{}  again: {}\n", base::counted(advice.cases, "case"),
+                    base::printable(advice.result->id),
+                    finding_text(*advice.finding, run.is_known(*advice.result, *advice.finding)), advice.result->again);
   }
   return text;
 }
@@ -53,7 +54,7 @@ std::string finding_text(const rules::Finding& finding, bool known) {
     text += fmt::format("    {}{}{:02x}\n", place_text(place), shown.empty() ? "" : ": ", fmt::join(shown, " "));
   }
   if (finding.ending) {
-    const std::vector<std::string> lines = printable_lines(finding.ending->output);
+    const std::vector<std::string> lines = base::printable_lines(finding.ending->output);
     for (const std::string& line : std::span(lines).last(std::min<std::size_t>(lines.size(), 8)))
       text += "    | " + line + '\n';
   }
@@ -69,8 +70,8 @@ std::string Terminal::paint(std::string_view text, Verdict verdict) const {
 
 std::string Terminal::case_text(const Run& run, const CaseResult& result) {
   constexpr std::string_view labels[] = {"pass", "FAIL", "skip", "INCONCLUSIVE"};
-  const host::Outcome& outcome = result.outcome;
-  const std::string id = printable(result.id);
+  const rules::Outcome& outcome = result.outcome;
+  const std::string id = base::printable(result.id);
   if (outcome.verdict == Verdict::fail && !run.fails_anew(result)) {
     std::vector<std::string_view> broken;
     for (const rules::Finding& finding : outcome.findings) {
@@ -79,7 +80,7 @@ std::string Terminal::case_text(const Run& run, const CaseResult& result) {
     return fmt::format("{} {}: {}\n", paint("known", Verdict::skip), id, fmt::join(broken, ", "));
   }
   std::string text = fmt::format("{} {}{}{}\n", paint(labels[std::to_underlying(outcome.verdict)], outcome.verdict), id,
-                                 outcome.reason.empty() ? "" : ": ", printable_block(outcome.reason));
+                                 outcome.reason.empty() ? "" : ": ", base::printable_block(outcome.reason));
   for (const rules::Finding& finding : outcome.findings) {
     if (finding.level != rules::Level::must) continue;
     const std::string full = finding_text(finding, run.is_known(result, finding));
@@ -93,8 +94,8 @@ std::string Terminal::case_text(const Run& run, const CaseResult& result) {
 std::string stale_text(const Run& run) {
   std::string text;
   for (const KnownFailure& entry : run.stale_entries()) {
-    text += printable(fmt::format("FAIL {}:{}: {} no longer fails in {}; remove the entry, or mark it flaky",
-                                  run.known.path, entry.line, entry.rule->id, entry.cases)) +
+    text += base::printable(fmt::format("FAIL {}:{}: {} no longer fails in {}; remove the entry, or mark it flaky",
+                                        run.known.path, entry.line, entry.rule->id, entry.cases)) +
             '\n';
   }
   return text;
@@ -102,7 +103,7 @@ std::string stale_text(const Run& run) {
 
 std::string Terminal::summary_text(const Run& run) const {
   std::string text = advice_text(run) + '\n' + stale_text(run);
-  for (const host::Profile profile : all_profiles) {
+  for (const conversation::Profile profile : all_profiles) {
     const std::string_view verdict = run.verdict_of(profile);
     const Verdict colour = verdict == "pass"   ? Verdict::pass
                            : verdict == "fail" ? Verdict::fail
@@ -110,7 +111,7 @@ std::string Terminal::summary_text(const Run& run) const {
     text += fmt::format("{:<7} {} ({})\n", fmt::format("{}:", name_of(profile)), paint(verdict, colour),
                         run.tally(profile));
   }
-  return text + fmt::format("{} in {}\n", counted(run.cases.size(), "case"), rules::duration_text(run.duration));
+  return text + fmt::format("{} in {}\n", base::counted(run.cases.size(), "case"), base::duration_text(run.duration));
 }
 
 void print_now(std::string_view text) {

@@ -1,1 +1,1 @@
-pipespec_layer(rules DEPENDS pipespec_wire)
+pipespec_layer(rules DEPENDS pipespec_conversation)

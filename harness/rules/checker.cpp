@@ -26,21 +26,21 @@ Checker::Checker(Settings settings, PacketListener listener)
 
 Checker::~Checker() = default;
 
-void Checker::on(const Event& event) {
+void Checker::on(const conversation::Event& event) {
   State& state = *state_;
-  if (event.kind == EventKind::started) state.started_at = event.time;
-  if (event.kind == EventKind::connected) {
-    state.connection->on({EventKind::finished, event.time});
+  if (event.kind == conversation::EventKind::started) state.started_at = event.time;
+  if (event.kind == conversation::EventKind::connected) {
+    state.connection->on({conversation::EventKind::finished, event.time});
     state.start_connection(event.time);
     state.ever_connected = true;
   }
   state.connection->on(event);
-  if (event.kind == EventKind::outgrew) {
+  if (event.kind == conversation::EventKind::outgrew) {
     state.findings.report("survival.memory-bounded",
                           fmt::format("the program grew past the limit of {} MiB, and was stopped", event.mebibytes));
   }
   // A program that dies before it connects was not killed by a host.
-  if (event.kind == EventKind::ended && event.ending.is_death() && state.ever_connected) {
+  if (event.kind == conversation::EventKind::ended && event.ending.is_death() && state.ever_connected) {
     state.findings.add(
         {"survival.program-lives", Level::must, "the program " + describe(event.ending), std::nullopt, event.ending});
   }
@@ -54,8 +54,8 @@ const Settings& Checker::settings() const { return state_->settings; }
 
 std::vector<Finding> check_recording(Bytes client_bytes) {
   Checker checker({.source = Source::recording});
-  checker.on({.kind = EventKind::client_bytes, .bytes = client_bytes});
-  checker.on({EventKind::finished});
+  checker.on({.kind = conversation::EventKind::client_bytes, .bytes = client_bytes});
+  checker.on({conversation::EventKind::finished});
   return checker.findings();
 }
 

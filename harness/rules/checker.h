@@ -4,7 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "rules/event.h"
+#include "conversation/event.h"
+#include "rules/finding.h"
 #include "rules/status.h"
 #include "wire/framer.h"
 
@@ -21,7 +22,7 @@ class Checker {
   ~Checker();
 
   // Times never fall. A recording needs only client_bytes and finished. Throws LimitExceeded (rules/limit.h).
-  void on(const Event& event);
+  void on(const conversation::Event& event);
 
   // When to send a deadline event, if nothing else happens first.
   Time deadline() const;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/text.h"
 #include "rules/findings.h"
 #include "rules/limit.h"
 #include "wire/packet.h"
@@ -131,11 +132,11 @@ TEST(Guids, ReuseIsSeenWhetherTheyCountUpOrNot) {
 TEST(Guids, PastTheLimitThereIsNoVerdict) {
   const ByteVector stream = testing::read_recording("armnn-20.08-timeline.client.bin");
   Checker checker({.source = Source::recording, .max_guids = 100});
-  EXPECT_THROW(checker.on({.kind = EventKind::client_bytes, .bytes = stream}), LimitExceeded);
+  EXPECT_THROW(checker.on({.kind = conversation::EventKind::client_bytes, .bytes = stream}), LimitExceeded);
 }
 
 TEST(Quote, EscapesWhatATerminalWouldActOn) {
-  EXPECT_EQ(quote("a\x1b[2J\xff\xc3\n\xc2\x9b"), R"("a\x1b[2J\xff\xc3\n\x9b")");
+  EXPECT_EQ(base::quote("a\x1b[2J\xff\xc3\n\xc2\x9b"), R"("a\x1b[2J\xff\xc3\n\x9b")");
 }
 
 TEST(Catalogue, IdsAreUniqueAndInAKnownArea) {

@@ -19,30 +19,30 @@ wire::Decoded<Selection> read_selection(const wire::Frame& frame) {
 
 }  // namespace
 
-void ConnectionWatch::on(const Event& event) {
+void ConnectionWatch::on(const conversation::Event& event) {
   Status& status = context_.status;
   context_.now = event.time;
   switch (event.kind) {
-    case EventKind::started:
-    case EventKind::outgrew: break;
-    case EventKind::connected: status.linked = true; break;
-    case EventKind::client_bytes: on_client_bytes(event.bytes); break;
-    case EventKind::host_bytes: on_host_bytes(event.bytes); break;
-    case EventKind::stalled:
+    case conversation::EventKind::started:
+    case conversation::EventKind::outgrew: break;
+    case conversation::EventKind::connected: status.linked = true; break;
+    case conversation::EventKind::client_bytes: on_client_bytes(event.bytes); break;
+    case conversation::EventKind::host_bytes: on_host_bytes(event.bytes); break;
+    case conversation::EventKind::stalled:
       status.stalled = true;
       excuse_loss();
       break;
-    case EventKind::resumed:
+    case conversation::EventKind::resumed:
       status.stalled = false;
       context_.busy_until = std::max(context_.busy_until, event.time);
       break;
-    case EventKind::client_hung_up: on_client_hang_up(); break;
-    case EventKind::deadline: expire(); break;
-    case EventKind::ended: hung_up_at_ = never; [[fallthrough]];
-    case EventKind::host_shut_read:
-    case EventKind::host_shut_write:
-    case EventKind::host_hung_up:
-    case EventKind::finished: finish(); break;
+    case conversation::EventKind::client_hung_up: on_client_hang_up(); break;
+    case conversation::EventKind::deadline: expire(); break;
+    case conversation::EventKind::ended: hung_up_at_ = never; [[fallthrough]];
+    case conversation::EventKind::host_shut_read:
+    case conversation::EventKind::host_shut_write:
+    case conversation::EventKind::host_hung_up:
+    case conversation::EventKind::finished: finish(); break;
   }
 }
 

@@ -17,7 +17,7 @@ class ConnectionWatch {
   ConnectionWatch(const ConnectionWatch&) = delete;
   ConnectionWatch& operator=(const ConnectionWatch&) = delete;
 
-  void on(const Event& event);
+  void on(const conversation::Event& event);
   const Status& status() const { return context_.status; }
   Time deadline() const;
   Time settled_time(Time time) const;

@@ -1,6 +1,7 @@
 // What the parts of the checker share while they watch one connection.
 #pragma once
 
+#include "base/text.h"
 #include "rules/findings.h"
 #include "rules/status.h"
 
@@ -24,7 +25,7 @@ struct Context {
   bool judging() const { return !status.provoked; }
   // When something that the client has owed since `since` is overdue.
   Time overdue(Time since) const { return std::max(since, busy_until) + settings.patience(); }
-  std::string waited(Time since) const { return duration_text(now - since); }
+  std::string waited(Time since) const { return base::duration_text(now - since); }
 
   // Reports a timestamp that cannot have been taken between `earliest` and now. False if it is too far off to use.
   bool on_clock(std::uint64_t timestamp, std::optional<Time> earliest, RuleId rule, Field field) {
@@ -40,7 +41,7 @@ struct Context {
       findings.suspect(
           field, rule,
           "the timestamp is {} in the future; is it from CLOCK_MONOTONIC, which drifts from CLOCK_MONOTONIC_RAW?",
-          duration_text(stamp - now));
+          base::duration_text(stamp - now));
     }
     return true;
   }

@@ -1,6 +1,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 
+#include "base/text.h"
 #include "rules/limit.h"
 #include "rules/packet_checks.h"
 
@@ -18,7 +19,7 @@ class DirectoryCheck {
     const NameId name = check_text(device.name, {"device", device.index, "name"}, Characters::seven_bit);
     if (!devices_.emplace(device.uid, name).second) {
       findings_.at(in_body(device.at), "directory.device-uids-unique",
-                   "device {} ({}) has uid {}, as an earlier one does", device.index, quote(device.name.chars),
+                   "device {} ({}) has uid {}, as an earlier one does", device.index, base::quote(device.name.chars),
                    device.uid);
     }
   }
@@ -28,7 +29,8 @@ class DirectoryCheck {
     if (set.uid != 0) index_.set_limits.emplace(set.uid, set.count);
     if (!sets_.emplace(set.uid, name).second) {
       findings_.at(in_body(set.at), "directory.set-uids-unique",
-                   "counter set {} ({}) has uid {}, as an earlier one does", set.index, quote(set.name.chars), set.uid);
+                   "counter set {} ({}) has uid {}, as an earlier one does", set.index, base::quote(set.name.chars),
+                   set.uid);
     }
   }
 
@@ -36,7 +38,7 @@ class DirectoryCheck {
     category_ = check_text(category.name, {"category", category.index, "name"}, Characters::identifier);
     if (layouts_.directory.four_word_category) {
       findings_.at(in_body(category.at), "directory.category-three-words",
-                   "category {} starts with a device and a counter set, as in 2019", quote(category.name.chars));
+                   "category {} starts with a device and a counter set, as in 2019", base::quote(category.name.chars));
     }
   }
 
@@ -52,7 +54,7 @@ class DirectoryCheck {
     if (!is_new && first->second != counter.uid) {
       findings_.at(in_body(counter.name.at + 4, counter.name.chars.size()), "directory.names-unique",
                    "the counters with uids {} and {} are both {}, with the same category, device and set names",
-                   first->second, counter.uid, quote(counter.name.chars));
+                   first->second, counter.uid, base::quote(counter.name.chars));
     }
     if (counter.max_uid >= counter.uid) {
       spans_.push_back({counter.uid, counter.max_uid, counter.counter_set, counter.name.chars, counter.at, !is_new});
@@ -110,7 +112,8 @@ class DirectoryCheck {
 
   NameId check_text(const wire::Text& text, const Owner& owner, Characters allowed) {
     const auto report = [&](RuleId rule, Field field, std::string_view fault) {
-      findings_.at(field, rule, "{} {}'s {} {} {}", owner.record, owner.index, owner.field, quote(text.chars), fault);
+      findings_.at(field, rule, "{} {}'s {} {} {}", owner.record, owner.index, owner.field, base::quote(text.chars),
+                   fault);
     };
     const Scanned scanned = scan(text);
     const Field characters = in_body(text.at + 4, text.chars.size());
@@ -129,7 +132,8 @@ class DirectoryCheck {
 
   void check_values(const wire::CounterView& counter) {
     const auto report = [&](RuleId rule, Field field, std::string_view what, auto value) {
-      findings_.at(field, rule, "counter {} (uid {}) has {} {}", quote(counter.name.chars), counter.uid, what, value);
+      findings_.at(field, rule, "counter {} (uid {}) has {} {}", base::quote(counter.name.chars), counter.uid, what,
+                   value);
     };
     if (counter.max_uid < counter.uid)
       report("directory.uid-range-ordered", in_body(counter.at), "max_uid", counter.max_uid);
@@ -150,7 +154,7 @@ class DirectoryCheck {
     if (uid == 0) return 0;
     if (const auto found = names.find(uid); found != names.end()) return found->second;
     findings_.at(in_body(counter.at + 4), "directory.references-exist",
-                 "counter {} (uid {}) names {} {}, which is not in the directory", quote(counter.name.chars),
+                 "counter {} (uid {}) names {} {}, which is not in the directory", base::quote(counter.name.chars),
                  counter.uid, kind, uid);
     return ~NameId{uid};
   }
@@ -160,8 +164,8 @@ class DirectoryCheck {
         span.repeats_name && span.uid == earlier.uid && span.max_uid == earlier.max_uid && span.max_uid > span.uid;
     layouts_.repeated_counter_records |= per_core;
     findings_.at(in_body(span.at), "directory.uids-unique", "counter {} (uids {} to {}) overlaps {} (uids {} to {}){}",
-                 quote(span.name), span.uid, span.max_uid, quote(earlier.name), earlier.uid, earlier.max_uid,
-                 per_core ? ": its record is repeated for each core, as in 2019" : "");
+                 base::quote(span.name), span.uid, span.max_uid, base::quote(earlier.name), earlier.uid,
+                 earlier.max_uid, per_core ? ": its record is repeated for each core, as in 2019" : "");
   }
 
   const wire::Reader& body_;

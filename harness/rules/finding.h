@@ -4,8 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "base/bytes.h"
+#include "conversation/ending.h"
 #include "rules/catalogue.h"
-#include "wire/bytes.h"
 #include "wire/packet_type.h"
 
 namespace pipespec::rules {
@@ -21,28 +22,15 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
-// How a program ended.
-struct Ending {
-  std::string signal;         // such as "SIGABRT"; empty if it exited
-  std::optional<int> status;  // if it exited; with no signal either, nobody could see how it ended
-  std::string output;         // the end of what it printed, as it printed it
-  bool operator==(const Ending&) const = default;
-
-  bool is_death() const { return !signal.empty() || status.value_or(0) != 0; }
-};
-
 // Repeats of a rule fold into the first finding, which counts them.
 struct Finding {
   RuleId rule;
   Level level;  // the rule's, or `should` where lost packets could explain it
   std::string message;
   std::optional<Place> place;
-  std::optional<Ending> ending;
+  std::optional<conversation::Ending> ending;
   std::uint64_t count = 1;
   bool operator==(const Finding&) const = default;
 };
-
-// "was killed by SIGABRT", "exited with status 3" or "ended".
-std::string describe(const Ending& ending);
 
 }  // namespace pipespec::rules

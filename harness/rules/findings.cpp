@@ -41,16 +41,4 @@ bool Findings::folds(RuleId rule, Level level) {
   return first != findings_.end();
 }
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 60;
-  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
-}
-
-std::string duration_text(Duration duration) {
-  const double micros = std::chrono::duration<double, std::micro>(duration).count();
-  if (micros < 1e3) return fmt::format("{:.3g} us", micros);
-  if (micros < 1e6) return fmt::format("{:.3g} ms", micros / 1e3);
-  return micros < 1e9 ? fmt::format("{:.3g} s", micros / 1e6) : fmt::format("{:.0f} s", micros / 1e6);
-}
-
 }  // namespace pipespec::rules

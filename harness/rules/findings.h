@@ -69,9 +69,4 @@ class Findings {
   bool loss_excused_ = false;
 };
 
-// A client's string in quotes, escaped, and cut short if it is long.
-std::string quote(std::string_view text);
-// "250 us", "10.1 ms" or "4 s".
-std::string duration_text(Duration duration);
-
 }  // namespace pipespec::rules

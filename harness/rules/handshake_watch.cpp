@@ -1,5 +1,6 @@
 #include "rules/handshake_watch.h"
 
+#include "base/text.h"
 #include "rules/packet_checks.h"
 
 namespace pipespec::rules {
@@ -71,8 +72,8 @@ void HandshakeWatch::check_counters_stay(const CounterIndex& before, const Count
     const CounterIndex::Entry* same = now.find(counter.uid);
     if (same != nullptr && same->name == counter.name && same->max_uid >= counter.max_uid) continue;
     context_.findings.at(type_word, "directory.counters-stay",
-                         "counter {} had uid {} in the last directory, and does not in this one", quote(counter.name),
-                         counter.uid);
+                         "counter {} had uid {} in the last directory, and does not in this one",
+                         base::quote(counter.name), counter.uid);
     return;
   }
 }

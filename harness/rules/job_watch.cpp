@@ -1,5 +1,7 @@
 #include "rules/job_watch.h"
 
+#include "base/text.h"
+
 namespace pipespec::rules {
 
 void JobWatch::on_echo(const Selection& echo) {
@@ -39,7 +41,7 @@ void JobWatch::open(const wire::CaptureView& capture) {
   if (brackets_.opened_since_close >= proof && stamp - brackets_.first_opened > context_.settings.patience() / 2) {
     context_.findings.at(type_word, "capture.jobs-bracketed",
                          "{} pre-job captures over {} have had no post-job capture", brackets_.opened_since_close,
-                         duration_text(stamp - brackets_.first_opened));
+                         base::duration_text(stamp - brackets_.first_opened));
   }
 }
 

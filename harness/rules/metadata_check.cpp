@@ -1,5 +1,7 @@
 #include "rules/packet_checks.h"
 
+#include "base/text.h"
+
 namespace pipespec::rules {
 namespace {
 
@@ -14,7 +16,7 @@ void check_metadata_string(const wire::Text& text, std::string_view name, Findin
   if (!text.terminated) {
     findings.at(field, "metadata.strings-well-formed", "the {} has no NUL before the end of the body", name);
   } else if (!wire::is_seven_bit(text.chars)) {
-    findings.at(field, "metadata.strings-well-formed", "the {} {} is not 7-bit", name, quote(text.chars));
+    findings.at(field, "metadata.strings-well-formed", "the {} {} is not 7-bit", name, base::quote(text.chars));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "rules/periodic_watch.h"
 
+#include "base/text.h"
+
 namespace pipespec::rules {
 
 using namespace std::chrono_literals;
@@ -77,8 +79,8 @@ void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) 
   context_.findings.report(
       "capture.period-kept",
       fmt::format("the echo promises a period of {}, but {} of uid {}'s {} intervals are much {}; their mean is {}",
-                  duration_text(selection_.period()), fast ? intervals.too_short : intervals.late, uid, intervals.count,
-                  fast ? "shorter" : "longer", duration_text(mean)),
+                  base::duration_text(selection_.period()), fast ? intervals.too_short : intervals.late, uid,
+                  intervals.count, fast ? "shorter" : "longer", base::duration_text(mean)),
       echo_place_);
 }
 
@@ -89,7 +91,7 @@ void PeriodicWatch::report_missing(const std::string& how) {
   context_.findings.report(
       "capture.every-uid-arrives",
       fmt::format("uid {} was echoed with a period of {}, but {} {}; {} of the {} echoed uids are missing", *missing,
-                  duration_text(selection_.period()),
+                  base::duration_text(selection_.period()),
                   tracks_[*missing].samples == 0 ? "was not captured" : "its captures stopped", how,
                   active.size() - seen_in_round_, active.size()),
       echo_place_);

@@ -1,5 +1,7 @@
 #include "rules/selection_watch.h"
 
+#include "base/text.h"
+
 namespace pipespec::rules {
 namespace {
 
@@ -145,7 +147,7 @@ std::optional<Finding> SelectionWatch::mismatch(const Selection& command, const 
   return fault(
       "selection.echo-matches", stops(echo) ? key : uids,
       fmt::format("the echo {} uid {} ({}), which was selected", stops(echo) ? "is a stop, and so lacks" : "lacks",
-                  *missing, quote(index->find(*missing)->name)));
+                  *missing, base::quote(index->find(*missing)->name)));
 }
 
 void SelectionWatch::replace(const Selection& echo, const Selection* command) {
@@ -216,7 +218,7 @@ void SelectionWatch::admit_inactive(std::uint16_t uid, Counter* counter, Time st
 
   if (counter != nullptr) {
     findings.at(field, "capture.stops", "uid {} was captured {} after the echo that ended its selection", uid,
-                duration_text(stamp - *counter->stale_after + counter->grace));
+                base::duration_text(stamp - *counter->stale_after + counter->grace));
   } else if (!unlisted_sent_) {
     findings.at(field, "capture.only-selected", "uid {} is captured, but is in no echoed {}", uid, name_of(type_));
   }

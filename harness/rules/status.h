@@ -14,9 +14,6 @@ enum class Source : std::uint8_t {
   recording,  // the client's bytes alone
 };
 
-inline constexpr double min_timeout_scale = 0.01;
-inline constexpr double max_timeout_scale = 1000;
-
 struct Settings {
   Source source = Source::live;
   double timeout_scale = 1;

@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/text.h"
 #include "rules/packet_checks.h"
 #include "wire/timeline_schema.h"
 
@@ -11,7 +12,7 @@ void check_declaration(const wire::DeclarationView& declared, Findings& findings
   const std::string_view names = declared.argument_names.chars;
   const auto report = [&](const wire::Text& text, std::string_view fault) {
     findings.at(in_body(text.at + 4, text.chars.size()), "timeline.declarations-well-formed",
-                "in declaration {}, {} {}", declared.id, quote(text.chars), fault);
+                "in declaration {}, {} {}", declared.id, base::quote(text.chars), fault);
   };
   if (!wire::is_identifier(declared.name.chars))
     report(declared.name, "has a character other than a letter, a digit or _");
@@ -30,7 +31,7 @@ void check_standard_five(const wire::TimelineDirectory& directory, Findings& fin
       const bool old = wire::shape_of(declared->name, declared->argument_types) != wire::MessageShape::other;
       layouts.old_declarations |= old;
       findings.at(in_body(3), "timeline.declarations-current", "{} has the argument types {}{}, not \"{}\"",
-                  standard.name, quote(declared->argument_types), old ? ", as before 20.08" : "",
+                  standard.name, base::quote(declared->argument_types), old ? ", as before 20.08" : "",
                   standard.argument_types);
     }
   }
@@ -44,8 +45,8 @@ void check_timeline_string(const wire::Reader& body, const wire::Text& text, Fin
   if (!text.terminated) fault = "has no NUL within its length";
   if (!wire::is_seven_bit(text.chars)) fault = "is not 7-bit text";
   if (!fault.empty()) {
-    findings.at(in_body(text.at, 4 + text.chars.size()), "timeline.strings-well-formed", "{} {}", quote(text.chars),
-                fault);
+    findings.at(in_body(text.at, 4 + text.chars.size()), "timeline.strings-well-formed", "{} {}",
+                base::quote(text.chars), fault);
   }
 }
 
@@ -77,7 +78,7 @@ std::optional<wire::TimelineDirectory> check_timeline_directory(const wire::Fram
     const wire::DeclarationView& first = by_id.emplace(declared.id, declared).first->second;
     if (first.name.chars != declared.name.chars || first.argument_types.chars != declared.argument_types.chars) {
       findings.at(in_body(declared.name.at - 4), "timeline.declarations-distinct", "id {} is declared as {} and as {}",
-                  declared.id, quote(first.name.chars), quote(declared.name.chars));
+                  declared.id, base::quote(first.name.chars), base::quote(declared.name.chars));
     }
   });
   wire::TimelineDirectory directory = to_model(*view);

@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/text.h"
 #include "rules/packet_checks.h"
 
 namespace pipespec::rules {
@@ -165,7 +166,7 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::Event& ev
   if (after > context_.settings.grace()) {
     context_.findings.at(in_body(at + 4, 8), "timeline.deactivation-stops",
                          "an event is stamped {} after the barrier that followed the deactivation",
-                         duration_text(after));
+                         base::duration_text(after));
   }
 }
 

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "base/clock.h"
+#include "base/output_file.h"
+#include "base/text.h"
 #include "print/conversation.h"
-#include "report/output_file.h"
 #include "report/terminal.h"
-#include "report/text.h"
 #include "runner/host_recorder.h"
 #include "runner/host_server.h"
-#include "transport/clock.h"
 
 namespace pipespec::runner {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 struct Console {
   const HostOptions& options;
   print::Output output;
-  Time start = transport::now();
+  Time start = base::now();
   std::size_t next_recording = 1;
   std::size_t clients = 0;
   std::size_t failed = 0;
@@ -36,10 +36,10 @@ class ConsoleClient final : public ClientObserver {
     console.next_recording = recorder_->number() + 1;
   }
 
-  void on_event(const rules::Event& event) override {
+  void on_event(const conversation::Event& event) override {
     if (recorder_) recorder_->on(event);
     conversation_.on_event(event);
-    if (recorder_ && event.kind == rules::EventKind::connected)
+    if (recorder_ && event.kind == conversation::EventKind::connected)
       say("recorded in " + recorder_->stem() + ".transcript, .client.bin and .host.bin");
   }
 
@@ -51,7 +51,7 @@ class ConsoleClient final : public ClientObserver {
   }
 
   void on_command_skipped(const std::string& why) override {
-    conversation_.say(wire::Sender::host, report::printable("skips " + why));
+    conversation_.say(wire::Sender::host, base::printable("skips " + why));
   }
 
   void on_turn(const host::Session& session, bool over) override {
@@ -63,21 +63,21 @@ class ConsoleClient final : public ClientObserver {
  private:
   using Style = print::Conversation::Style;
 
-  void say(const std::string& text) { conversation_.say(wire::Sender::client, report::printable(text)); }
+  void say(const std::string& text) { conversation_.say(wire::Sender::client, base::printable(text)); }
 
   // Findings scroll away under the packets, so they are listed again, with their final counts.
   void summarise(const host::Session& session) {
     const rules::Status& status = session.checker().status();
-    const host::Outcome outcome = session.outcome();
+    const rules::Outcome outcome = session.outcome();
     say(fmt::format("{} after {}, with {}; layout: {}", name_of(outcome.verdict),
-                    report::counted(status.packets, "packet"), report::counted(status.captures, "periodic capture"),
+                    base::counted(status.packets, "packet"), base::counted(status.captures, "periodic capture"),
                     status.packets == 0 ? "not known" : describe(status.layouts)));
-    if (!outcome.reason.empty()) console_.output.put("  ", report::printable(outcome.reason), "\n");
+    if (!outcome.reason.empty()) console_.output.put("  ", base::printable(outcome.reason), "\n");
     for (const rules::Finding& finding : outcome.findings) {
       console_.output.put("  ", finding.rule->id, " (", name_of(finding.level), "), ",
-                          report::counted(finding.count, "time"), "\n");
+                          base::counted(finding.count, "time"), "\n");
     }
-    console_.failed += outcome.verdict == host::Verdict::fail ? 1 : 0;
+    console_.failed += outcome.verdict == conversation::Verdict::fail ? 1 : 0;
   }
 
   Console& console_;
@@ -88,15 +88,15 @@ class ConsoleClient final : public ClientObserver {
 }  // namespace
 
 report::ExitStatus run_host(const HostOptions& options, const print::Output::Sink& out,
-                            const Cancellation& cancellation) {
-  host::Script script = options.file.empty() ? host::parse_script("").value() : host::load_script(options.file);
-  if (!options.record_directory.empty()) report::make_output_directory(options.record_directory);
+                            const base::Cancellation& cancellation) {
+  script::Script script = options.file.empty() ? script::parse_script("").value() : script::load_script(options.file);
+  if (!options.record_directory.empty()) base::make_output_directory(options.record_directory);
   Console console{options, print::Output(out)};
   HostServer server(std::move(script), options.name, {.timeout_scale = options.timeout_scale},
                     [&](std::size_t connection) { return std::make_unique<ConsoleClient>(console, connection); });
-  out("listening on " + report::printable(options.name) + "; Ctrl-C stops\n");
+  out("listening on " + base::printable(options.name) + "; Ctrl-C stops\n");
   server.serve(cancellation);
-  out(fmt::format("stopped after {}; {} broke a must rule\n", report::counted(console.clients, "client"),
+  out(fmt::format("stopped after {}; {} broke a must rule\n", base::counted(console.clients, "client"),
                   console.failed));
   return console.failed != 0 ? report::ExitStatus::broken : report::ExitStatus::kept;
 }

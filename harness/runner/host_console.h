@@ -1,9 +1,10 @@
 // `pipespec host`: the mock host that prints, and records, all that happens.
 #pragma once
 
+#include "base/cancellation.h"
 #include "print/output.h"
 #include "report/run.h"
-#include "runner/cancellation.h"
+#include "transport/socket.h"
 
 namespace pipespec::runner {
 
@@ -17,6 +18,6 @@ struct HostOptions {
 
 // Serves until it is cancelled. A bad file, name or directory throws before it listens.
 report::ExitStatus run_host(const HostOptions& options, const print::Output::Sink& out,
-                            const Cancellation& cancellation);
+                            const base::Cancellation& cancellation);
 
 }  // namespace pipespec::runner

@@ -1,6 +1,6 @@
 #include "runner/host_recorder.h"
 
-#include "rules/transcript.h"
+#include "conversation/transcript.h"
 
 namespace pipespec::runner {
 
@@ -29,20 +29,20 @@ HostRecorder::HostRecorder(const std::filesystem::path& directory, std::size_t n
       break;
     }
   }
-  transcript_.write(transcript_text(rules::TranscriptHeader{timeout_scale, ""}));
+  transcript_.write(transcript_text(conversation::TranscriptHeader{timeout_scale, ""}));
 }
 
 HostRecorder::~HostRecorder() {
-  if (last_.kind == rules::EventKind::finished || std::ferror(transcript_.stream.get()) != 0) return;
-  const std::string line = transcript_text(rules::Event{rules::EventKind::finished, last_.time});
+  if (last_.kind == conversation::EventKind::finished || std::ferror(transcript_.stream.get()) != 0) return;
+  const std::string line = transcript_text(conversation::Event{conversation::EventKind::finished, last_.time});
   static_cast<void>(std::fputs(line.c_str(), transcript_.stream.get()));
 }
 
-void HostRecorder::on(const rules::Event& event) {
+void HostRecorder::on(const conversation::Event& event) {
   last_ = {event.kind, event.time};
   transcript_.write(transcript_text(event));
-  if (event.kind == rules::EventKind::client_bytes) client_.write(as_text(event.bytes));
-  if (event.kind == rules::EventKind::host_bytes) host_.write(as_text(event.bytes));
+  if (event.kind == conversation::EventKind::client_bytes) client_.write(as_text(event.bytes));
+  if (event.kind == conversation::EventKind::host_bytes) host_.write(as_text(event.bytes));
 }
 
 void HostRecorder::flush() {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "rules/event.h"
+#include "conversation/event.h"
 
 namespace pipespec::runner {
 
@@ -20,7 +20,7 @@ class HostRecorder {
   std::size_t number() const { return number_; }
   // The files' path without an extension.
   const std::string& stem() const { return stem_; }
-  void on(const rules::Event& event);
+  void on(const conversation::Event& event);
   void flush();
 
  private:
@@ -39,7 +39,7 @@ class HostRecorder {
   File transcript_;
   File client_;
   File host_;
-  rules::Event last_{rules::EventKind::started};
+  conversation::Event last_{conversation::EventKind::started};
 };
 
 }  // namespace pipespec::runner

@@ -3,8 +3,9 @@
 
 #include <list>
 
-#include "runner/cancellation.h"
-#include "runner/socket_session.h"
+#include "base/cancellation.h"
+#include "base/descriptor.h"
+#include "live/socket_session.h"
 
 namespace pipespec::runner {
 
@@ -12,7 +13,7 @@ namespace pipespec::runner {
 class ClientObserver {
  public:
   virtual ~ClientObserver() = default;
-  virtual void on_event(const rules::Event&) {}
+  virtual void on_event(const conversation::Event&) {}
   virtual void on_packet(wire::Sender, const wire::Frame&) {}
   virtual void on_finding(const rules::Finding&) {}
   virtual void on_command_skipped(const std::string&) {}
@@ -29,10 +30,10 @@ class HostServer {
   static constexpr std::size_t max_clients = 200;
 
   // Listens at once. Throws std::runtime_error if the name is taken or too long.
-  HostServer(host::Script script, const std::string& name, rules::Settings settings, Observe observe);
+  HostServer(script::Script script, const std::string& name, rules::Settings settings, Observe observe);
 
   // Until it is cancelled. It then takes in what has arrived, and closes every connection.
-  void serve(const Cancellation& cancellation);
+  void serve(const base::Cancellation& cancellation);
 
  private:
   struct Client {
@@ -41,19 +42,19 @@ class HostServer {
     void own_up_if_behind();
 
     std::unique_ptr<ClientObserver> observer;
-    SocketSession link;
+    live::SocketSession link;
     Time last_read;
     std::size_t bytes_this_turn = 0;
     bool hung_up = false;
   };
 
   void accept();
-  void wait(const Cancellation& cancellation);
+  void wait(const base::Cancellation& cancellation);
 
-  host::Script script_;
+  script::Script script_;
   rules::Settings settings_;
   Observe observe_;
-  transport::FileDescriptor listener_;
+  base::FileDescriptor listener_;
   std::list<Client> clients_;
   std::size_t connections_ = 0;
 };

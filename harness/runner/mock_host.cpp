@@ -4,14 +4,15 @@
 
 #include <atomic>
 
+#include "base/text.h"
 #include "rules/findings.h"
 #include "wire/packet.h"
 
 namespace pipespec::runner {
 namespace {
 
-host::Script script_of_commands(std::string_view commands) {
-  auto script = host::parse_script(commands);
+script::Script script_of_commands(std::string_view commands) {
+  auto script = script::parse_script(commands);
   if (!script) throw std::runtime_error(script.error().in("commands"));
   return std::move(*script);
 }
@@ -92,7 +93,7 @@ SeenClient MockHost::wait_for(const Condition& condition) const {
                     [&] { return (found = std::ranges::find_if(clients_, condition)) != clients_.end() || stopped_; });
   if (found != clients_.end()) return *found;
   std::string message = stopped_.value_or(fmt::format("{} connected, and none met the condition within {}",
-                                                      clients_.size(), rules::duration_text(options_.patience)));
+                                                      clients_.size(), base::duration_text(options_.patience)));
   for (const SeenClient& client : clients_) {
     for (const std::string& why : client.skipped_commands) message += "; skipped " + why;
     for (const rules::Finding& finding : client.findings)

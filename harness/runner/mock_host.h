@@ -58,7 +58,7 @@ class MockHost {
   mutable std::condition_variable changed_;
   std::vector<SeenClient> clients_;
   std::optional<std::string> stopped_;  // why
-  Cancellation cancellation_;
+  base::Cancellation cancellation_;
   HostServer server_;
   std::thread thread_;
 };

@@ -59,7 +59,7 @@ TEST(MockHost, AStuckClientAndAFloodingOneLeaveAnotherAlone) {
     const ByteVector packet =
         to_bytes(wire::RawPacket{wire::PacketType{0x7f000000}, ByteVector(100'000)}, native_order);
     for (std::size_t at = 0; !stop.stop_requested();) {
-      transport::wait_for(socket, POLLOUT, std::chrono::milliseconds(10));
+      base::wait_for(socket, POLLOUT, std::chrono::milliseconds(10));
       at = (at + transport::send_some(socket, Bytes(packet).subspan(at)).value_or(0)) % packet.size();
     }
   });

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 
 namespace pipespec::subject {
 

@@ -34,8 +34,8 @@ Reading read_with_checker(std::span<const Bytes> pieces) {
   rules::Checker checker({.source = rules::Source::recording}, [&](wire::Sender, const wire::Frame& frame) {
     reading.packets.emplace_back(frame.bytes.begin(), frame.bytes.end());
   });
-  for (const Bytes piece : pieces) checker.on({.kind = rules::EventKind::client_bytes, .bytes = piece});
-  checker.on({rules::EventKind::finished});
+  for (const Bytes piece : pieces) checker.on({.kind = conversation::EventKind::client_bytes, .bytes = piece});
+  checker.on({conversation::EventKind::finished});
   reading.findings = checker.findings();
   // A bad header is reported at once, so how much of its body can be shown with it does depend on the cut.
   for (rules::Finding& finding : reading.findings) {
@@ -61,9 +61,9 @@ Failure cuts_agree(Bytes stream, generate::Choices& choices, const StreamReader&
                      show(is, cut), show(should_be, whole));
 }
 
-Failure breaks_no_rule(std::span<const generate::Move> moves, host::Peer& peer) {
+Failure breaks_no_rule(std::span<const generate::Move> moves, conversation::Peer& peer) {
   const std::string text = generate::script_text(moves);
-  const auto script = host::parse_script(text);
+  const auto script = script::parse_script(text);
   if (!script) return fmt::format("{}\n{}", script.error().in("the script"), text);
   for (const rules::Finding& finding : host::run_in_memory(*script, peer).findings) {
     const bool excused = finding.level != finding.rule->level;

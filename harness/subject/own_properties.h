@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "conversation/peer.h"
 #include "generate/conversation.h"
-#include "host/peer.h"
 #include "rules/finding.h"
 #include "wire/packet.h"
 
@@ -28,6 +28,6 @@ Reading read_with_checker(std::span<const Bytes> pieces);
 Failure cuts_agree(Bytes stream, generate::Choices& choices, const StreamReader& read = read_with_checker);
 
 // The script is valid, and `peer` breaks no rule in it, at either level. Only a stall excuses lost packets.
-Failure breaks_no_rule(std::span<const generate::Move> moves, host::Peer& peer);
+Failure breaks_no_rule(std::span<const generate::Move> moves, conversation::Peer& peer);
 
 }  // namespace pipespec::subject

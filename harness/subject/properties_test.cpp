@@ -94,14 +94,14 @@ TEST(Property, OurClientAndHostBreakNoRuleInAnyConversation) {
 }
 
 TEST(Property, ConversationsCatchAClientThatTakesOneCommandFromEachRead) {
-  struct Careless : host::Peer {
-    void on_connect(Time now, host::PeerOutput& out) override { sound.on_connect(now, out); }
-    void on_bytes(Time now, Bytes bytes, host::PeerOutput& out) override {
+  struct Careless : conversation::Peer {
+    void on_connect(Time now, conversation::PeerOutput& out) override { sound.on_connect(now, out); }
+    void on_bytes(Time now, Bytes bytes, conversation::PeerOutput& out) override {
       const auto header = wire::Reader(bytes, native_order).record<wire::header_size>(0);
       sound.on_bytes(now, header ? bytes.first(std::min<std::size_t>(bytes.size(), 8 + header->u32<4>())) : bytes, out);
     }
-    void on_disconnect(Time now, host::PeerOutput& out) override { sound.on_disconnect(now, out); }
-    void on_wake(Time now, host::PeerOutput& out) override { sound.on_wake(now, out); }
+    void on_disconnect(Time now, conversation::PeerOutput& out) override { sound.on_disconnect(now, out); }
+    void on_wake(Time now, conversation::PeerOutput& out) override { sound.on_wake(now, out); }
     Time wake_time() const override { return sound.wake_time(); }
     client::ReferencePeer sound;
   };

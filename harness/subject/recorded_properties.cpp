@@ -3,9 +3,9 @@
 
 #include <map>
 
+#include "base/embedded.h"
 #include "subject/properties.h"
 #include "wire/directory_view.h"
-#include "wire/embedded.h"
 
 namespace pipespec {
 std::span<const EmbeddedFile> subject_recordings();

@@ -6,7 +6,7 @@
 
 #include "generate/conversation.h"
 #include "generate/packets.h"
-#include "host/script.h"
+#include "script/script.h"
 #include "subject/properties.h"
 #include "wire/directory_view.h"
 
@@ -110,10 +110,10 @@ TEST(Spread, ConversationsHaveEveryMoveAndParseWithoutAnyOne) {
   std::set<generate::Move::Kind> kinds;
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     generate::Choices choices = generate::Choices::from_seed(seed);
-    std::vector<generate::Move> moves = conversation(choices, {.hostile = true});
+    std::vector<generate::Move> moves = generate::conversation(choices, {.hostile = true});
     for (const generate::Move& move : moves) kinds.insert(move.kind);
     if (seed % 2 == 0 && !moves.empty()) moves.erase(moves.begin() + static_cast<int>(choices.up_to(moves.size() - 1)));
-    const auto script = host::parse_script(script_text(moves));
+    const auto script = script::parse_script(script_text(moves));
     EXPECT_TRUE(script) << script.error().in(script_text(moves));
   }
   EXPECT_EQ(kinds.size(), std::to_underlying(generate::Move::Kind::noise) + 1);

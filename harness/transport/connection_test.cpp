@@ -25,11 +25,11 @@ class ConnectionTest : public ::testing::Test {
   ConnectionTest() { std::filesystem::create_directory(folder); }
   ~ConnectionTest() override { std::filesystem::remove_all(folder); }
 
-  FileDescriptor accept() const { return accept_from(listener).value(); }
+  base::FileDescriptor accept() const { return accept_from(listener).value(); }
 
   const std::string name = "pipespec-connection-test-" + std::to_string(::getpid());
   const std::string folder = ::testing::TempDir() + name;
-  const FileDescriptor listener = listen_on(name).value();
+  const base::FileDescriptor listener = listen_on(name).value();
   std::array<std::uint8_t, 64> room{};
 };
 
@@ -47,7 +47,7 @@ TEST_F(ConnectionTest, TheNameIsPaddedAndErrorsSayWhy) {
 
 TEST_F(ConnectionTest, ASocketTimesOutAndOutlivesItsHost) {
   const auto connection = socket_connections(name)().value();
-  FileDescriptor host = accept();
+  base::FileDescriptor host = accept();
   EXPECT_TRUE(timed_out(connection->read(room, 1ms)));
   host.reset();
   EXPECT_EQ(connection->read(room, 1h), 0);
@@ -85,7 +85,7 @@ TEST_F(ConnectionTest, TheRecorderKeepsWhatPassedInFilesForEachConnection) {
   const ConnectionFactory factory = recorded(faults.around(socket_connections(name)), folder + "/run");
   for (const std::string file : {"/run", "/run-2"}) {
     const auto connection = factory().value();
-    const FileDescriptor host = accept();
+    const base::FileDescriptor host = accept();
     faults.cue_writes(Fault::one_byte);
     EXPECT_EQ(connection->write(as_bytes("ab"), 1h), 1);
     EXPECT_EQ(send_some(host, as_bytes(file)), file.size());

@@ -18,8 +18,8 @@ class Faults::FaultyConnection final : public Connection {
   template <class Call, class Span>
   Result<std::size_t> transfer(Cues& cues, Call call, Span bytes, Duration timeout) {
     const std::optional<Fault> fault = faults_.take(cues);
-    if (fault == Fault::time_out) return failure(std::errc::timed_out);
-    if (fault == Fault::fail) return failure(std::errc::io_error);
+    if (fault == Fault::time_out) return base::failure(std::errc::timed_out);
+    if (fault == Fault::fail) return base::failure(std::errc::io_error);
     if (fault == Fault::one_byte) bytes = bytes.first(std::min<std::size_t>(1, bytes.size()));
     if (fault == Fault::close) std::ignore = inner_->close();
     // A long wait would miss the cues that are given during it.
@@ -32,7 +32,7 @@ class Faults::FaultyConnection final : public Connection {
 
 ConnectionFactory Faults::around(ConnectionFactory connections) {
   return [this, connections = std::move(connections)]() -> Connected {
-    if (take(connects_)) return failure(std::errc::io_error);
+    if (take(connects_)) return base::failure(std::errc::io_error);
     auto inner = connections();
     if (!inner) return inner;
     return std::make_unique<FaultyConnection>(*this, std::move(*inner));

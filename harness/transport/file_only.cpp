@@ -35,7 +35,7 @@ class FileOnlyConnection final : public Connection {
     std::unique_lock lock(mutex_);
     const Duration limit = std::min<Duration>(timeout, std::chrono::hours(1));
     if (!readable_.wait_for(lock, limit, [&] { return closed_ || !commands_.empty(); }))
-      return failure(std::errc::timed_out);
+      return base::failure(std::errc::timed_out);
     const auto count = std::min(std::ssize(into), std::ssize(commands_));
     std::copy_n(commands_.begin(), count, into.begin());
     commands_.erase(commands_.begin(), commands_.begin() + count);
@@ -45,7 +45,7 @@ class FileOnlyConnection final : public Connection {
   Result<std::size_t> write(Bytes bytes, Duration) override {
     std::unique_lock lock(mutex_);
     queue_changed_.wait(lock, [&] { return closed_ || queue_.size() < queue_limit; });
-    if (closed_) return failure(std::errc::broken_pipe);
+    if (closed_) return base::failure(std::errc::broken_pipe);
     append(queue_, bytes);
     queue_changed_.notify_all();
     return bytes.size();
@@ -54,7 +54,7 @@ class FileOnlyConnection final : public Connection {
   Result<void> close() override {
     refuse_more();
     std::call_once(joined_, [&] { worker_.join(); });
-    if (!framer_.partial().empty()) return failure(std::errc::bad_message);
+    if (!framer_.partial().empty()) return base::failure(std::errc::bad_message);
     return {};
   }
 

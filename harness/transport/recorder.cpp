@@ -13,7 +13,7 @@ class RecordingFile {
  public:
   Result<void> create(const std::string& path) {
     file_.reset(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!file_) return last_error();
+    if (!file_) return base::last_error();
     return {};
   }
 
@@ -32,7 +32,7 @@ class RecordingFile {
   int error() const { return error_; }
 
  private:
-  FileDescriptor file_;
+  base::FileDescriptor file_;
   std::atomic<int> error_ = 0;
 };
 
@@ -60,7 +60,7 @@ class Recorder final : public Connection {
   Result<void> close() override {
     const auto closed = inner_->close();
     const int error = from_client_.error() != 0 ? from_client_.error() : from_host_.error();
-    return error != 0 ? failure(std::errc{error}) : closed;
+    return error != 0 ? base::failure(std::errc{error}) : closed;
   }
 
  private:

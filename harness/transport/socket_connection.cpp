@@ -6,11 +6,11 @@ namespace pipespec::transport {
 namespace {
 
 template <class Transfer>
-Result<std::size_t> when_ready(const FileDescriptor& socket, short events, Duration timeout, Transfer transfer) {
+Result<std::size_t> when_ready(const base::FileDescriptor& socket, short events, Duration timeout, Transfer transfer) {
   const auto blocked = [](const auto& result) { return !result && result.error() == std::errc::operation_would_block; };
   auto result = transfer();
-  if (blocked(result) && wait_for(socket, events, timeout)) result = transfer();
-  return blocked(result) ? failure(std::errc::timed_out) : result;
+  if (blocked(result) && base::wait_for(socket, events, timeout)) result = transfer();
+  return blocked(result) ? base::failure(std::errc::timed_out) : result;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "transport/clock.h"
+#include "base/clock.h"
 
 namespace pipespec::transport {
 namespace {
@@ -14,9 +14,9 @@ std::string unique_socket_name() {
   return "pipespec-test-host-" + std::to_string(::getpid()) + "-" + std::to_string(++hosts);
 }
 
-void wait_or_throw(const FileDescriptor& descriptor, short events, Time deadline, const std::string& what) {
-  while (now() < deadline) {
-    if (wait_for(descriptor, events, deadline - now())) return;
+void wait_or_throw(const base::FileDescriptor& descriptor, short events, Time deadline, const std::string& what) {
+  while (base::now() < deadline) {
+    if (base::wait_for(descriptor, events, deadline - base::now())) return;
   }
   throw std::runtime_error("timed out waiting for the client to " + what);
 }
@@ -31,7 +31,7 @@ T value_or_throw(Result<T> result, const char* action) {
 
 TestHost::TestHost(Duration patience) : patience_(patience), name_(unique_socket_name()), input_(64 << 10) {}
 
-Time TestHost::deadline_from_now() const { return now() + patience_; }
+Time TestHost::deadline_from_now() const { return base::now() + patience_; }
 
 void TestHost::listen() {
   if (!listener_) listener_ = value_or_throw(listen_on(name_), "listen");

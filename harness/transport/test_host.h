@@ -1,6 +1,7 @@
 // For tests: a host that does only what the test tells it to. While the test does not read, the host stalls.
 #pragma once
 
+#include "base/descriptor.h"
 #include "transport/socket_connection.h"
 #include "wire/packet.h"
 
@@ -22,7 +23,7 @@ class TestHost {
   wire::Directory handshake();
   void hang_up() { socket_.reset(); }
   // For shutdown(), and for bytes that are no packet.
-  const FileDescriptor& socket() const { return socket_; }
+  const base::FileDescriptor& socket() const { return socket_; }
 
   void send(const wire::Packet& packet);
   void send(wire::PacketType bare_command) { send(wire::RawPacket{bare_command, {}}); }
@@ -45,8 +46,8 @@ class TestHost {
 
   Duration patience_;
   std::string name_;
-  FileDescriptor listener_;
-  FileDescriptor socket_;
+  base::FileDescriptor listener_;
+  base::FileDescriptor socket_;
   ByteVector input_;
   wire::Framer framer_;
   wire::PacketDecoder decoder_;

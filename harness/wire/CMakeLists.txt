@@ -1,1 +1,1 @@
-pipespec_layer(wire)
+pipespec_layer(wire DEPENDS pipespec_base)

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 #include "wire/error.h"
 
 namespace pipespec::wire {

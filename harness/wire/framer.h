@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 #include "wire/packet_type.h"
 #include "wire/writer.h"
 

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 
 namespace pipespec::wire {
 

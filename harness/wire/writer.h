@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "wire/bytes.h"
+#include "base/bytes.h"
 #include "wire/error.h"
 #include "wire/packet_type.h"
 

@@ -1,0 +1,1 @@
+pipespec_layer(base)

@@ -1,0 +1,30 @@
+// Scripts as cases: the conformance suite inside the binary, or the user's own files.
+#pragma once
+
+#include "certify/certify.h"
+#include "live/live_client.h"
+
+namespace pipespec::certify {
+
+struct NamedScript {
+  std::string id;
+  script::Script script;
+  std::string path{};       // empty for the suite's
+  std::string_view text{};  // only for the suite's
+};
+
+std::vector<NamedScript> conformance_suite();
+// Each has the id script/NAME, from its file's name. Throws on a mistake, naming the file and the line.
+std::vector<NamedScript> load_scripts(const std::vector<std::string>& paths);
+
+// The words around a case's --filter or --script in the command that repeats it.
+struct Again {
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+};
+
+// With a `record_directory`, each case leaves DIRECTORY/ID.transcript there.
+std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, live::LiveClient& client, const Again& again,
+                               const std::string& record_directory);
+
+}  // namespace pipespec::certify

@@ -1,0 +1,1 @@
+pipespec_layer(conversation DEPENDS pipespec_wire TEST_DEPENDS pipespec_rules)

@@ -1,0 +1,23 @@
+// The host's end of a connection: a socket in a live run, a queue in memory.
+#pragma once
+
+#include <optional>
+
+#include "base/bytes.h"
+
+namespace pipespec::conversation {
+
+class Link {
+ public:
+  enum class Direction : std::uint8_t { read, write, both };
+
+  virtual ~Link() = default;
+  virtual Time now() const = 0;
+  // Never waits. Returns how many bytes were taken, or nothing if the client has closed its end.
+  virtual std::optional<std::size_t> write(Bytes bytes) = 0;
+  // Whether the client has read all that was written.
+  virtual bool drained() const = 0;
+  virtual void shut(Direction direction) = 0;
+};
+
+}  // namespace pipespec::conversation

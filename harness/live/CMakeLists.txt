@@ -1,0 +1,1 @@
+pipespec_layer(live DEPENDS pipespec_host pipespec_process Threads::Threads)

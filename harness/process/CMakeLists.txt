@@ -1,0 +1,1 @@
+pipespec_layer(process DEPENDS pipespec_conversation pipespec_transport)

@@ -1,0 +1,60 @@
+#include "process/isolation.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "transport/socket.h"
+
+namespace pipespec::process {
+namespace {
+
+bool write_proc_file(const char* path, std::string_view text) {
+  const base::FileDescriptor file(open(path, O_WRONLY | O_CLOEXEC));
+  return file && write(file.get(), text.data(), text.size()) >= 0;
+}
+
+bool map_to_itself(const char* path, unsigned id) {
+  std::array<char, 32> line{};
+  return write_proc_file(path, {line.data(), fmt::format_to(line.data(), "{0} {0} 1", id)});
+}
+
+bool enter_user_and_network_namespace() {
+  const uid_t user = geteuid();
+  const gid_t group = getegid();
+  return unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 && write_proc_file("/proc/self/setgroups", "deny") &&
+         map_to_itself("/proc/self/uid_map", user) && map_to_itself("/proc/self/gid_map", group);
+}
+
+bool raise_loopback() {
+  const base::FileDescriptor any(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ifreq request{};
+  std::ranges::copy(std::string_view("lo"), request.ifr_name);
+  request.ifr_flags = IFF_UP;
+  return ioctl(any.get(), SIOCSIFFLAGS, &request) == 0;
+}
+
+}  // namespace
+
+std::error_code enter_network_namespace() {
+  const bool entered = (unshare(CLONE_NEWNET) == 0 || enter_user_and_network_namespace()) && raise_loopback();
+  return entered ? std::error_code() : base::last_error().error();
+}
+
+std::error_code probe_isolation() {
+  const pid_t child = fork();
+  if (child == 0) _exit(enter_network_namespace().value());
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) < 0) return base::last_error().error();
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : EPERM, std::generic_category()};
+}
+
+}  // namespace pipespec::process

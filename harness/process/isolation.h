@@ -1,0 +1,15 @@
+// A network namespace for each client, so that the protocol's fixed socket name clashes with nothing.
+#pragma once
+
+#include <system_error>
+
+namespace pipespec::process {
+
+// Moves this process, which must have one thread, into a new network namespace with loopback up. Without the right
+// to, it first makes a user namespace in which it keeps its ids. Safe to call between fork and exec.
+std::error_code enter_network_namespace();
+
+// Tries that in a child. Docker's default profile and Ubuntu 24.04 forbid it.
+std::error_code probe_isolation();
+
+}  // namespace pipespec::process

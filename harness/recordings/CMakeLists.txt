@@ -1,0 +1,1 @@
+pipespec_layer(recordings DEPENDS pipespec_certify)

@@ -1,0 +1,154 @@
+#include "recordings/check.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "certify/script_cases.h"
+#include "recordings/host_stream.h"
+#include "recordings/input.h"
+#include "report/report_files.h"
+#include "report/terminal.h"
+#include "rules/checker.h"
+
+namespace pipespec::recordings {
+namespace {
+
+class FileJudge {
+ public:
+  explicit FileJudge(FileKind kind) : kind_(kind) { checker_.emplace(rules::Settings{rules::Source::recording}); }
+
+  void on(const conversation::TranscriptHeader& header) {
+    header_ = header;
+    checker_.emplace(rules::Settings{.timeout_scale = header.timeout_scale});
+  }
+
+  void on(const conversation::Event& event) {
+    using enum conversation::EventKind;
+    if (kind_ == FileKind::host_recording) {
+      host_.feed(event.bytes);
+      while (host_.next() != nullptr) ++packets_;
+      if (event.kind == finished) host_.finish();
+      return;
+    }
+    if (event.kind == connected || event.kind == finished) note_connection();
+    connected_ |= event.kind == connected;
+    if (event.kind == ended) ending_ = event.ending;
+    checker_->on(event);
+  }
+
+  const conversation::TranscriptHeader& header() const { return header_; }
+  const std::vector<rules::Finding>& findings() const {
+    return kind_ == FileKind::host_recording ? host_.findings() : checker_->findings();
+  }
+
+  std::string description() const {
+    const std::string packets = base::counted(packets_, "packet");
+    if (kind_ == FileKind::host_recording) return "a host's stream of " + packets + ", so only decoded";
+    return fmt::format("{} of {}; layout: {}", kind_ == FileKind::transcript ? "a transcript" : "a client's stream",
+                       kind_ == FileKind::transcript ? base::counted(packets_, "client packet") : packets, layout_);
+  }
+
+  rules::Outcome outcome() const {
+    if (any_must(findings())) return {conversation::Verdict::fail, "", findings(), client_};
+    const std::string reason = why_no_verdict();
+    return {reason.empty() ? conversation::Verdict::pass : conversation::Verdict::inconclusive, reason, findings(),
+            client_};
+  }
+
+ private:
+  // The checker forgets a connection when the next one starts.
+  void note_connection() {
+    const rules::Status& status = checker_->status();
+    packets_ += status.packets;
+    if (client_ || status.packets == 0) return;
+    client_ = status.metadata;
+    layout_ = describe(status.layouts);
+  }
+
+  std::string why_no_verdict() const {
+    if (kind_ != FileKind::transcript) return "";
+    if (!connected_) return "the client never connected";
+    if (ending_) return "the program " + describe(*ending_) + " before the case was over; keep it running longer";
+    return packets_ == 0 ? "the client sent no packet" : "";
+  }
+
+  FileKind kind_;
+  conversation::TranscriptHeader header_;
+  std::optional<rules::Checker> checker_;
+  HostStream host_;
+  std::uint64_t packets_ = 0;
+  std::optional<wire::Metadata> client_;
+  std::string layout_ = "not known";
+  bool connected_ = false;
+  std::optional<conversation::Ending> ending_;
+};
+
+// One transcript is one case of its suite, so a known failure that other cases may show is not stale.
+void place_in_suite(report::CaseResult& result, report::Run& run) {
+  const std::vector<certify::NamedScript> suite = certify::conformance_suite();
+  if (std::ranges::find(suite, result.id, &certify::NamedScript::id) == suite.end()) return;
+  for (const certify::NamedScript& named : suite) {
+    const conversation::Profile profile = named.script.profile.value_or(conversation::Profile::core);
+    if (named.id == result.id) {
+      result.profile = profile;
+    } else {
+      run.left_out.push_back({named.id, profile});
+    }
+  }
+}
+
+std::string verdict_text(const report::Run& run) {
+  const report::CaseResult& result = run.cases.front();
+  const auto& findings = result.outcome.findings;
+  const auto must = std::ranges::count(findings, rules::Level::must, &rules::Finding::level);
+  if (result.outcome.verdict == conversation::Verdict::inconclusive)
+    return "no verdict: " + result.outcome.reason + '\n';
+  return fmt::format("{}: {} must, {} should\n",
+                     run.exit_status() == report::ExitStatus::broken ? "FAIL"
+                     : must != 0                                     ? "failed as known"
+                                                                     : "pass",
+                     must, std::ssize(findings) - must);
+}
+
+}  // namespace
+
+report::ExitStatus check_file(const CheckOptions& options, const print::Output::Sink& out) {
+  const Time started = base::now();
+  report::ReportFiles reports({.json = options.json},
+                              {options.path == "-" ? "/dev/stdin" : options.path, options.known_failures});
+  report::Run run{.tested = options.path, .known = report::load_known_failures(options.known_failures)};
+  FileInput input(options.path);
+  FileJudge judge(input.kind());
+  const auto case_id = [&] {
+    const std::string& id = judge.header().case_id;
+    return id.empty() ? std::filesystem::path(options.path).filename().native() : id;
+  };
+  const auto print_findings = [&] {
+    for (const rules::Finding& finding : judge.findings())
+      out(report::finding_text(finding, run.known.covers(finding.rule, case_id())));
+  };
+  try {
+    input.read({.on_header = [&](const conversation::TranscriptHeader& header) { judge.on(header); },
+                .on_event = [&](const conversation::Event& event) { judge.on(event); }});
+  } catch (const std::runtime_error&) {
+    print_findings();
+    throw;
+  }
+
+  run.timeout_scale = judge.header().timeout_scale;
+  run.duration = base::now() - started;
+  report::CaseResult result{.id = case_id(),
+                            .summary = judge.description(),
+                            .again = base::shell_command(std::vector<std::string>{"pipespec", "check", options.path}),
+                            .outcome = judge.outcome(),
+                            .duration = run.duration};
+  if (!judge.header().case_id.empty()) place_in_suite(result, run);
+  run.cases.push_back(std::move(result));
+  reports.write(run);
+
+  out(base::printable(input.name()) + ": " + judge.description() + '\n');
+  print_findings();
+  out(stale_text(run) + verdict_text(run));
+  return run.exit_status();
+}
+
+}  // namespace pipespec::recordings

@@ -1,0 +1,28 @@
+// What came of running one script against one client.
+#pragma once
+
+#include "conversation/verdict.h"
+#include "rules/finding.h"
+#include "wire/metadata.h"
+
+namespace pipespec::rules {
+
+// One line of a conversation, for a person to read. A run of the client's packets has one line for each type.
+struct Exchanged {
+  Duration time;  // since the first line
+  wire::Sender sender;
+  std::string what;
+  std::uint64_t count = 1;
+  std::uint64_t first_packet = 0;  // the client's packets are numbered as in a Place; other lines have 0
+  ByteVector start;                // the first bytes of the first packet
+};
+
+struct Outcome {
+  conversation::Verdict verdict = conversation::Verdict::pass;
+  std::string reason;  // for skip and inconclusive
+  std::vector<Finding> findings;
+  std::optional<wire::Metadata> client;
+  std::vector<Exchanged> exchange;
+};
+
+}  // namespace pipespec::rules

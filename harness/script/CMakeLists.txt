@@ -1,0 +1,1 @@
+pipespec_layer(script DEPENDS pipespec_rules TEST_DEPENDS pipespec_host)

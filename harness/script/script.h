@@ -1,0 +1,96 @@
+// A script: what the host does to a client, and what it waits for. docs/scripts.md describes the language.
+#pragma once
+
+#include <variant>
+
+#include "base/text_lines.h"
+#include "conversation/verdict.h"
+#include "script/uid_pick.h"
+#include "wire/packet_type.h"
+
+namespace pipespec::script {
+
+namespace step {
+
+// A number, written in the client's byte order.
+struct Number {
+  std::uint64_t value;
+  std::uint8_t size;
+};
+struct Fill {
+  std::uint32_t count;
+  std::uint8_t byte;
+};
+// Zeros until the body is as long as the client's max data length, or 1 MiB.
+struct ZerosToMax {};
+using Datum = std::variant<ByteVector, Number, Fill, ZerosToMax, std::vector<UidPick>>;
+
+// A whole packet, or with no type, bare bytes.
+struct Send {
+  std::optional<wire::PacketType> type;
+  std::vector<Datum> data;
+};
+// How the next write is cut: at these offsets, or with `every`, into pieces of that size.
+struct Cut {
+  std::vector<std::uint64_t> offsets;
+  std::uint64_t every = 0;
+};
+struct Join {};
+struct Repeat {
+  std::uint64_t count;
+};
+// Closes the block that starts at steps[start].
+struct End {
+  std::size_t start;
+};
+struct Sleep {
+  Duration duration;
+};
+struct Require {
+  wire::PacketType listed;
+};
+enum class Control : std::uint8_t { stall, resume, hang_up, shut_read, shut_write, reconnect };
+
+enum class Awaited : std::uint8_t {
+  barrier,
+  metadata,
+  directory,
+  echo,
+  captures,
+  jobs,
+  timeline,
+  messages,
+  quiet,
+  survival
+};
+struct Expect {
+  Awaited what;
+  std::uint64_t count = 1;
+};
+
+}  // namespace step
+
+struct Step {
+  std::size_t line;
+  std::variant<step::Send, step::Cut, step::Join, step::Repeat, step::End, step::Sleep, step::Require, step::Control,
+               step::Expect>
+      action;
+};
+
+struct Script {
+  std::string summary;  // the first line, if that is a comment
+  std::optional<conversation::Profile> profile;
+  bool allow_huge = false;  // it may announce a body of more than 64 MiB
+  std::vector<Step> steps;  // the handshake's too, unless the script does its own
+};
+
+// The most steps that a script may run, with its repeats unrolled, and the most bytes that it may send in one write.
+inline constexpr std::uint64_t max_script_steps = 1'000'000;
+inline constexpr std::uint64_t max_write_size = 65 << 20;
+
+std::expected<Script, base::TextError> parse_script(std::string_view text);
+
+// Throws std::runtime_error with the file and the line.
+Script load_script(const std::string& path);
+
+}  // namespace pipespec::script

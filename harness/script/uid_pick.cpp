@@ -1,0 +1,150 @@
+#include "script/uid_pick.h"
+
+#include <fnmatch.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "base/text_lines.h"
+#include "rules/findings.h"
+
+namespace pipespec::script {
+namespace {
+
+using Counters = std::span<const rules::CounterIndex::Entry>;
+
+class Picker {
+ public:
+  Picker(const rules::CounterIndex& index, std::size_t room) : index_(index), room_(room) {}
+
+  // Returns what the directory lacks, or nothing.
+  std::string add(const UidPick& pick) {
+    using enum UidPick::Kind;
+    const Counters counters = index_.counters;
+    const auto wide = std::ranges::find_if(counters, [](const auto& counter) { return counter.max_uid > counter.uid; });
+    if (pick.kind != range && pick.kind != unknown && pick.kind != any && counters.empty()) return "counters";
+    if ((pick.kind == per_core || pick.kind == last_core) && wide == counters.end()) return "per-core counter";
+    switch (pick.kind) {
+      case range:
+        for (std::uint32_t uid = pick.from; uid <= pick.to; ++uid) uids_.push_back(static_cast<std::uint16_t>(uid));
+        return {};
+      case nth: add_counter(counters[pick.from % counters.size()]); return {};
+      case last: add_counter(counters.back()); return {};
+      case any:
+      case all: add_within_limits(counters); return {};
+      case others: add_within_limits(counters.subspan(1)); return counters.size() > 1 ? "" : "second counter";
+      case oversubscribed: return add_oversubscribed() ? "" : "counter set with more counters than may be active";
+      case per_core: add_counter(*wide); return {};
+      case last_core: add_uids(wide->max_uid, wide->max_uid); return {};
+      case unknown: return add_unknown() ? "" : "unused uid";
+      case padding: add_padding(); return {};
+      case named: return add_named(pick.glob) ? "" : "counter named " + base::quote(pick.glob);
+    }
+    std::unreachable();
+  }
+
+  std::vector<std::uint16_t>& uids() { return uids_; }
+
+ private:
+  void add_uids(std::uint32_t from, std::uint32_t to) {
+    for (; from <= to && uids_.size() < room_; ++from) uids_.push_back(static_cast<std::uint16_t>(from));
+  }
+  void add_counter(const rules::CounterIndex::Entry& counter) { add_uids(counter.uid, counter.max_uid); }
+
+  void add_within_limits(Counters counters) {
+    std::map<std::uint16_t, std::uint16_t> left = index_.set_limits;
+    const std::size_t before = uids_.size();
+    for (const auto& counter : counters) {
+      const auto limit = left.find(counter.counter_set);
+      if (limit != left.end() && limit->second == 0) continue;
+      if (limit != left.end()) --limit->second;
+      add_counter(counter);
+    }
+    if (uids_.size() == before && !counters.empty()) add_counter(counters.front());
+  }
+
+  bool add_oversubscribed() {
+    std::map<std::uint16_t, std::size_t> members;
+    for (const auto& counter : index_.counters) {
+      ++members[counter.counter_set];
+      add_counter(counter);
+    }
+    return std::ranges::any_of(index_.set_limits, [&](const auto& set) { return members[set.first] > set.second; });
+  }
+
+  // The uids just past a counter's last find off-by-one errors; the greatest finds a table indexed without a check.
+  bool add_unknown() {
+    const std::size_t before = uids_.size();
+    const auto is_free = [&](std::uint32_t uid) {
+      return uid <= 0xffff && index_.find(static_cast<std::uint16_t>(uid)) == nullptr;
+    };
+    for (const auto& counter : index_.counters) {
+      const std::uint32_t next = counter.max_uid + 1U;
+      if (uids_.size() < before + 2 && next != 0xffff && is_free(next)) add_uids(next, next);
+    }
+    if (is_free(0xffff)) add_uids(0xffff, 0xffff);
+    return uids_.size() > before || uids_.size() >= room_;
+  }
+
+  void add_padding() {
+    const std::size_t end = uids_.size() + std::min<std::size_t>(1000, room_ / 2);
+    for (std::uint32_t uid = 0; uid <= 0xffff && uids_.size() < end; ++uid) {
+      if (index_.find(static_cast<std::uint16_t>(uid)) == nullptr) add_uids(uid, uid);
+    }
+  }
+
+  bool add_named(const std::string& glob) {
+    bool found = false;
+    for (const auto& counter : index_.counters) {
+      if (fnmatch(glob.c_str(), counter.name.c_str(), 0) != 0) continue;
+      found = true;
+      add_counter(counter);
+    }
+    return found;
+  }
+
+  const rules::CounterIndex& index_;
+  std::size_t room_;
+  std::vector<std::uint16_t> uids_;
+};
+
+std::optional<std::uint16_t> parse_uid(std::string_view word) {
+  const auto number = base::parse_number(word);
+  return number && *number <= 0xffff ? std::optional(static_cast<std::uint16_t>(*number)) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<UidPick> parse_uid_pick(std::string_view word) {
+  using enum UidPick::Kind;
+  static constexpr std::pair<std::string_view, UidPick::Kind> plain[] = {
+      {"first", nth},         {"last", last},           {"all", all},
+      {"any", any},           {"others", others},       {"oversubscribed", oversubscribed},
+      {"per-core", per_core}, {"last-core", last_core}, {"unknown", unknown},
+      {"padding", padding},
+  };
+  for (const auto& [name, kind] : plain) {
+    if (word == name) return UidPick{kind};
+  }
+  if (word.starts_with("name:")) return UidPick{.kind = named, .glob = std::string(word.substr(5))};
+  if (word.starts_with("counter:")) {
+    const auto position = parse_uid(word.substr(8));
+    return position ? std::optional(UidPick{nth, *position}) : std::nullopt;
+  }
+  const std::size_t dash = word.find('-');
+  const auto from = parse_uid(word.substr(0, dash));
+  const auto to = dash == std::string_view::npos ? from : parse_uid(word.substr(dash + 1));
+  return from && to && *from <= *to ? std::optional(UidPick{range, *from, *to}) : std::nullopt;
+}
+
+std::expected<std::vector<std::uint16_t>, std::string> resolve(std::span<const UidPick> picks,
+                                                               const rules::CounterIndex& index, std::size_t room) {
+  Picker picker(index, room);
+  for (const UidPick& pick : picks) {
+    if (const std::string lacking = picker.add(pick); !lacking.empty())
+      return std::unexpected("the directory has no " + lacking);
+  }
+  return std::move(picker.uids());
+}
+
+}  // namespace pipespec::script

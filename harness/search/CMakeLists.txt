@@ -1,0 +1,1 @@
+pipespec_layer(search DEPENDS pipespec_certify TEST_DEPENDS pipespec_client)
