@@ -1,6 +1,7 @@
 #include "bench/program.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "bench/statistics.h"

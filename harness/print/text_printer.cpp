@@ -1,5 +1,6 @@
 // Packets for a person to read: counters by their names, and the timeline with its labels resolved.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <tuple>

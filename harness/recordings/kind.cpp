@@ -1,6 +1,7 @@
 #include "recordings/kind.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conversation/transcript.h"
 #include "wire/directory.h"

@@ -1,5 +1,6 @@
 // The JUnit file and the HTML page: two templates over one tree of plain, printable strings.
 #include <fmt/chrono.h>
+#include <fmt/ranges.h>
 
 #include <kainjow/mustache.hpp>
 

@@ -1,5 +1,7 @@
 #include "report/terminal.h"
 
+#include <fmt/ranges.h>
+
 #include <map>
 #include <system_error>
 

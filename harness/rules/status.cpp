@@ -1,6 +1,7 @@
 #include "rules/status.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace pipespec::rules {
 

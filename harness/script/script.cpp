@@ -1,5 +1,7 @@
 #include "script/script.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 

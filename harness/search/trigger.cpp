@@ -1,6 +1,7 @@
 #include "search/trigger.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "host/outbox.h"
 #include "wire/selection.h"
