@@ -1,5 +1,6 @@
 // Any text gives a script or a located error, however its lines end. Our client breaks no rule under any script.
 #include "oracles.h"
+#include "script/tree.h"
 
 namespace pipespec::fuzz {
 namespace {
@@ -29,6 +30,8 @@ void fuzz_script(Bytes input) {
   const std::string_view text = as_text(input);
   const auto script = script::parse_script(text);
   if (!script) require_located(script.error(), text);
+  if (const auto tree = script::parse_tree(text))
+    require(script::parse_tree(text_of(*tree)) == *tree, "printed-script-reads-back");
   const bool run = script && is_quick(*script);
   const std::string transcript = run ? transcript_of(*script) : "";
 

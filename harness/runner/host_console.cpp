@@ -89,7 +89,8 @@ class ConsoleClient final : public ClientObserver {
 
 report::ExitStatus run_host(const HostOptions& options, const print::Output::Sink& out,
                             const base::Cancellation& cancellation) {
-  script::Script script = options.file.empty() ? script::parse_script("").value() : script::load_script(options.file);
+  script::Script script = options.file.empty() ? script::parse_script("").value()
+                                               : script::load_script(options.file, script::IfBlank::accept);
   if (!options.record_directory.empty()) base::make_output_directory(options.record_directory);
   Console console{options, print::Output(out)};
   HostServer server(std::move(script), options.name, {.timeout_scale = options.timeout_scale},

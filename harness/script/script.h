@@ -1,4 +1,4 @@
-// A script: what the host does to a client, and what it waits for. docs/scripts.md describes the language.
+// A script as a session runs it: a list of steps. docs/scripts.md describes the language, and tree.h its syntax.
 #pragma once
 
 #include <variant>
@@ -16,13 +16,17 @@ namespace step {
 struct Number {
   std::uint64_t value;
   std::uint8_t size;
+  bool operator==(const Number&) const = default;
 };
 struct Fill {
   std::uint32_t count;
-  std::uint8_t byte;
+  std::uint8_t byte;  // 0 or 0xff
+  bool operator==(const Fill&) const = default;
 };
 // Zeros until the body is as long as the client's max data length, or 1 MiB.
-struct ZerosToMax {};
+struct ZerosToMax {
+  bool operator==(const ZerosToMax&) const = default;
+};
 using Datum = std::variant<ByteVector, Number, Fill, ZerosToMax, std::vector<UidPick>>;
 
 // A whole packet, or with no type, bare bytes.
@@ -70,18 +74,20 @@ struct Expect {
 
 }  // namespace step
 
+using Action = std::variant<step::Send, step::Cut, step::Join, step::Repeat, step::End, step::Sleep, step::Require,
+                            step::Control, step::Expect>;
+
 struct Step {
   std::size_t line;
-  std::variant<step::Send, step::Cut, step::Join, step::Repeat, step::End, step::Sleep, step::Require, step::Control,
-               step::Expect>
-      action;
+  Action action;
 };
 
 struct Script {
   std::string summary;  // the first line, if that is a comment
   std::optional<conversation::Profile> profile;
-  bool allow_huge = false;  // it may announce a body of more than 64 MiB
-  std::vector<Step> steps;  // the handshake's too, unless the script does its own
+  bool allow_huge = false;        // it may announce a body of more than 64 MiB
+  bool manual_handshake = false;  // it sends the ack itself
+  std::vector<Step> steps;        // the handshake's too
 };
 
 // The most steps that a script may run, with its repeats unrolled, and the most bytes that it may send in one write.
@@ -90,7 +96,10 @@ inline constexpr std::uint64_t max_write_size = 65 << 20;
 
 std::expected<Script, base::TextError> parse_script(std::string_view text);
 
+// A file with only comments, or nothing, leaves just the handshake. That suits a mock host, but is no test case.
+enum class IfBlank : std::uint8_t { refuse, accept };
+
 // Throws std::runtime_error with the file and the line.
-Script load_script(const std::string& path);
+Script load_script(const std::string& path, IfBlank if_blank = IfBlank::refuse);
 
 }  // namespace pipespec::script

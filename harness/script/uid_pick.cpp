@@ -1,12 +1,14 @@
 #include "script/uid_pick.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
 #include "base/text_lines.h"
-#include "rules/findings.h"
 
 namespace pipespec::script {
 namespace {
@@ -38,7 +40,8 @@ class Picker {
       case last_core: add_uids(wide->max_uid, wide->max_uid); return {};
       case unknown: return add_unknown() ? "" : "unused uid";
       case padding: add_padding(); return {};
-      case named: return add_named(pick.glob) ? "" : "counter named " + base::quote(pick.glob);
+      case named:
+        return add_named(pick.glob) ? "" : fmt::format("counter named {}; it has {}", base::quote(pick.glob), names());
     }
     std::unreachable();
   }
@@ -74,16 +77,18 @@ class Picker {
 
   // The uids just past a counter's last find off-by-one errors; the greatest finds a table indexed without a check.
   bool add_unknown() {
+    std::uint32_t end = 0x10000;  // of the free uids
+    for (auto top = index_.counters.rbegin(); top != index_.counters.rend() && top->max_uid + 1U == end; ++top)
+      end = top->uid;
+    if (end == 0) return false;
     const std::size_t before = uids_.size();
-    const auto is_free = [&](std::uint32_t uid) {
-      return uid <= 0xffff && index_.find(static_cast<std::uint16_t>(uid)) == nullptr;
-    };
     for (const auto& counter : index_.counters) {
       const std::uint32_t next = counter.max_uid + 1U;
-      if (uids_.size() < before + 2 && next != 0xffff && is_free(next)) add_uids(next, next);
+      if (uids_.size() < before + 2 && next < end - 1 && index_.find(static_cast<std::uint16_t>(next)) == nullptr)
+        add_uids(next, next);
     }
-    if (is_free(0xffff)) add_uids(0xffff, 0xffff);
-    return uids_.size() > before || uids_.size() >= room_;
+    add_uids(end - 1, end - 1);
+    return true;
   }
 
   void add_padding() {
@@ -103,9 +108,26 @@ class Picker {
     return found;
   }
 
+  std::string names() const {
+    constexpr std::size_t most = 20;  // a directory may have thousands
+    std::vector<std::string> quoted;
+    for (const auto& counter : Counters(index_.counters).first(std::min(most, index_.counters.size())))
+      quoted.push_back(base::quote(counter.name));
+    if (index_.counters.size() > most) quoted.push_back(fmt::format("and {} more", index_.counters.size() - most));
+    return fmt::format("{}", fmt::join(quoted, ", "));
+  }
+
   const rules::CounterIndex& index_;
   std::size_t room_;
   std::vector<std::uint16_t> uids_;
+};
+
+constexpr std::pair<std::string_view, UidPick::Kind> plain_picks[] = {
+    {"first", UidPick::Kind::nth},         {"last", UidPick::Kind::last},
+    {"all", UidPick::Kind::all},           {"any", UidPick::Kind::any},
+    {"others", UidPick::Kind::others},     {"oversubscribed", UidPick::Kind::oversubscribed},
+    {"per-core", UidPick::Kind::per_core}, {"last-core", UidPick::Kind::last_core},
+    {"unknown", UidPick::Kind::unknown},   {"padding", UidPick::Kind::padding},
 };
 
 std::optional<std::uint16_t> parse_uid(std::string_view word) {
@@ -117,13 +139,7 @@ std::optional<std::uint16_t> parse_uid(std::string_view word) {
 
 std::optional<UidPick> parse_uid_pick(std::string_view word) {
   using enum UidPick::Kind;
-  static constexpr std::pair<std::string_view, UidPick::Kind> plain[] = {
-      {"first", nth},         {"last", last},           {"all", all},
-      {"any", any},           {"others", others},       {"oversubscribed", oversubscribed},
-      {"per-core", per_core}, {"last-core", last_core}, {"unknown", unknown},
-      {"padding", padding},
-  };
-  for (const auto& [name, kind] : plain) {
+  for (const auto& [name, kind] : plain_picks) {
     if (word == name) return UidPick{kind};
   }
   if (word.starts_with("name:")) return UidPick{.kind = named, .glob = std::string(word.substr(5))};
@@ -135,6 +151,15 @@ std::optional<UidPick> parse_uid_pick(std::string_view word) {
   const auto from = parse_uid(word.substr(0, dash));
   const auto to = dash == std::string_view::npos ? from : parse_uid(word.substr(dash + 1));
   return from && to && *from <= *to ? std::optional(UidPick{range, *from, *to}) : std::nullopt;
+}
+
+std::string word_of(const UidPick& pick) {
+  using enum UidPick::Kind;
+  if (pick.kind == named) return "name:" + pick.glob;
+  if (pick.kind == nth && pick.from != 0) return fmt::format("counter:{}", pick.from);
+  if (pick.kind == range)
+    return pick.from == pick.to ? std::to_string(pick.from) : fmt::format("{}-{}", pick.from, pick.to);
+  return std::string(std::ranges::find(plain_picks, pick.kind, [](const auto& one) { return one.second; })->first);
 }
 
 std::expected<std::vector<std::uint16_t>, std::string> resolve(std::span<const UidPick> picks,

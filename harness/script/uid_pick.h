@@ -4,6 +4,7 @@
 #include <expected>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "rules/counter_index.h"
@@ -33,6 +34,7 @@ struct UidPick {
 };
 
 std::optional<UidPick> parse_uid_pick(std::string_view word);
+std::string word_of(const UidPick& pick);
 
 // The error says what kind of counter the directory lacks. Picks from the directory stop at `room` uids in all.
 std::expected<std::vector<std::uint16_t>, std::string> resolve(std::span<const UidPick> picks,

@@ -1,0 +1,189 @@
+// The language as one table, which serves the parser, the printer and flatten(). docs/scripts.md describes each row.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "script/tree.h"
+#include "wire/framer.h"
+
+namespace pipespec::script {
+namespace {
+
+using step::Awaited;
+using step::Control;
+using wire::PacketType;
+
+namespace takes {
+
+using enum Parameter::Type;
+using enum Parameter::Occurs;
+constexpr std::uint64_t most_u32 = 0xffffffff;
+constexpr std::uint64_t micros_in_a_day = 86'400'000'000;
+
+constexpr Parameter a_period{time, "a period", 0, most_u32};
+constexpr Parameter a_time{time, "a time", 0, micros_in_a_day};
+constexpr Parameter a_type{type_word, "a type word", 0, most_u32};
+constexpr Parameter a_length{number, "a length", 0, most_u32};
+constexpr Parameter an_object{number, "an object id", 0, ~std::uint64_t{0}};
+constexpr Parameter a_version{number, "a version", 0, most_u32};
+constexpr Parameter a_size{number, "a size", 1, max_write_size};
+constexpr Parameter a_count{number, "a count", 1, max_script_steps};
+constexpr Parameter maybe_a_count{number, "a count", 1, max_script_steps, at_most_once};
+constexpr Parameter some_offsets{offset, "an offset", 1, max_write_size, at_least_once};
+constexpr Parameter any_uids{uids, "a uid", 0, 0, any_number};
+constexpr Parameter any_data{data, "the data", 0, 0, any_number};
+constexpr Parameter some_data{data, "the data", 0, 0, at_least_once};
+
+}  // namespace takes
+
+std::uint64_t number_at(Arguments arguments, std::size_t index) { return std::get<std::uint64_t>(arguments[index]); }
+
+std::vector<UidPick> picks_in(Arguments arguments) {
+  std::vector<UidPick> picks;
+  for (const Argument& argument : arguments) picks.push_back(std::get<UidPick>(argument));
+  return picks;
+}
+
+std::vector<step::Datum> data_in(Arguments arguments) {
+  const Overloaded datum{[](const UidPick& pick) -> step::Datum { return std::vector{pick}; },
+                         [](std::uint64_t) -> step::Datum { throw std::logic_error("a bare number is not data"); },
+                         [](Duration) -> step::Datum { throw std::logic_error("a time is not data"); },
+                         [](const auto& other) -> step::Datum { return other; }};
+  std::vector<step::Datum> data;
+  for (const Argument& argument : arguments) data.push_back(std::visit(datum, argument));
+  return data;
+}
+
+template <auto Fixed>
+void does(Meaning& meaning, Arguments) {
+  meaning.actions.emplace_back(Fixed);
+}
+
+template <PacketType Type>
+void sends(Meaning& meaning, Arguments) {
+  meaning.actions.emplace_back(step::Send{Type, {}});
+}
+
+template <Awaited What>
+void awaits(Meaning& meaning, Arguments count) {
+  meaning.actions.emplace_back(step::Expect{What, count.empty() ? 1 : number_at(count, 0)});
+}
+
+template <auto Field, auto Value>
+void declares(Meaning& meaning, Arguments) {
+  meaning.script.*Field = Value;
+}
+
+void checks_version(Meaning&, Arguments version) {
+  if (number_at(version, 0) == 1) return;
+  throw std::invalid_argument(
+      fmt::format("{} is not a script version that this pipespec reads; it reads 1", number_at(version, 0)));
+}
+
+void selects(Meaning& meaning, Arguments arguments) {
+  const auto period = std::chrono::duration_cast<std::chrono::microseconds>(std::get<Duration>(arguments[0]));
+  const step::Number micros{static_cast<std::uint64_t>(period.count()), 4};
+  meaning.actions.emplace_back(step::Send{PacketType::periodic_selection, {micros, picks_in(arguments.subspan(1))}});
+}
+
+void selects_job(Meaning& meaning, Arguments arguments) {
+  const step::Number object{number_at(arguments, 0), 8};
+  meaning.actions.emplace_back(step::Send{PacketType::job_selection, {object, picks_in(arguments.subspan(1))}});
+}
+
+void sends_packet(Meaning& meaning, Arguments arguments) {
+  meaning.actions.emplace_back(step::Send{PacketType(number_at(arguments, 0)), data_in(arguments.subspan(1))});
+}
+
+void sends_header(Meaning& meaning, Arguments arguments) {
+  const step::Number type{number_at(arguments, 0), 4};
+  const step::Number length{number_at(arguments, 1), 4};
+  if (length.value > wire::max_body_size && !meaning.script.allow_huge)
+    throw std::invalid_argument(fmt::format("a length of more than {} needs `allow-huge`", wire::max_body_size));
+  meaning.actions.emplace_back(step::Send{std::nullopt, {type, length}});
+}
+
+void sends_bytes(Meaning& meaning, Arguments data) {
+  meaning.actions.emplace_back(step::Send{std::nullopt, data_in(data)});
+}
+
+void cuts_at(Meaning& meaning, Arguments offsets) {
+  step::Cut cut;
+  for (const Argument& offset : offsets) cut.offsets.push_back(std::get<std::uint64_t>(offset));
+  meaning.actions.emplace_back(std::move(cut));
+}
+
+void cuts_every(Meaning& meaning, Arguments size) { meaning.actions.emplace_back(step::Cut{{}, number_at(size, 0)}); }
+
+void repeats(Meaning& meaning, Arguments count) { meaning.actions.emplace_back(step::Repeat{number_at(count, 0)}); }
+
+void sleeps(Meaning& meaning, Arguments time) {
+  meaning.actions.emplace_back(step::Sleep{std::get<Duration>(time[0])});
+}
+
+void reconnects(Meaning& meaning, Arguments) {
+  meaning.actions.emplace_back(Control::reconnect);
+  meaning.actions.emplace_back(step::Expect{Awaited::metadata});
+}
+
+}  // namespace
+
+std::span<const Form> forms() {
+  using namespace takes;
+  using enum Form::Role;
+  static const Form table[] = {
+      {"version", {a_version}, checks_version, directive},
+      {"profile core", {}, declares<&Script::profile, conversation::Profile::core>, directive},
+      {"profile robust", {}, declares<&Script::profile, conversation::Profile::robust>, directive},
+      {"handshake manual", {}, declares<&Script::manual_handshake, true>, directive},
+      {"allow-huge", {}, declares<&Script::allow_huge, true>, directive},
+
+      {"ack", {}, sends<PacketType::ack>},
+      {"list", {}, sends<PacketType::directory_request>},
+      {"set", {a_period, any_uids}, selects},
+      {"stop", {}, sends<PacketType::periodic_selection>},
+      {"job", {an_object, any_uids}, selects_job},
+      {"job stop", {}, sends<PacketType::job_selection>},
+      {"enable", {}, sends<PacketType::activate_timeline>},
+      {"disable", {}, sends<PacketType::deactivate_timeline>},
+      {"send", {a_type, any_data}, sends_packet},
+      {"header", {a_type, a_length}, sends_header},
+      {"raw", {some_data}, sends_bytes},
+
+      {"cut", {some_offsets}, cuts_at},
+      {"cut every", {a_size}, cuts_every},
+      {"join", {}, does<step::Join{}>, block},
+      {"repeat", {a_count}, repeats, block},
+      {"stall", {}, does<Control::stall>},
+      {"resume", {}, does<Control::resume>},
+      {"hangup", {}, does<Control::hang_up>},
+      {"hangup read", {}, does<Control::shut_read>},
+      {"hangup write", {}, does<Control::shut_write>},
+      {"reconnect", {}, reconnects},
+
+      {"barrier", {}, awaits<Awaited::barrier>},
+      {"expect directory", {}, awaits<Awaited::directory>},
+      {"expect echo", {}, awaits<Awaited::echo>},
+      {"expect captures", {maybe_a_count}, awaits<Awaited::captures>},
+      {"expect jobs", {maybe_a_count}, awaits<Awaited::jobs>},
+      {"expect timeline", {}, awaits<Awaited::timeline>},
+      {"expect messages", {maybe_a_count}, awaits<Awaited::messages>},
+      {"expect quiet", {}, awaits<Awaited::quiet>},
+      {"expect survival", {}, awaits<Awaited::survival>},
+      {"wait", {a_time}, sleeps},
+      {"sleep", {a_time}, sleeps},
+      {"require periodic", {}, does<step::Require{PacketType::periodic_selection}>},
+      {"require per-job", {}, does<step::Require{PacketType::job_selection}>},
+      {"require timeline", {}, does<step::Require{PacketType::activate_timeline}>},
+  };
+  return table;
+}
+
+Command command(std::string_view name, std::vector<Argument> arguments, Commands body) {
+  const auto form = std::ranges::find(forms(), name, &Form::name);
+  if (form == forms().end()) throw std::logic_error(fmt::format("scripts have no command `{}`", name));
+  return {&*form, std::move(arguments), std::move(body)};
+}
+
+}  // namespace pipespec::script
