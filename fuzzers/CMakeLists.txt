@@ -15,7 +15,7 @@ set_target_properties(pipespec_fuzz_own PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(pipespec_fuzz_own PUBLIC pipespec_fuzz_subject pipespec_mutants)
 
 add_library(pipespec_fuzz_engine OBJECT EXCLUDE_FROM_ALL engine.cpp minimise.cpp)
-target_link_libraries(pipespec_fuzz_engine PUBLIC pipespec_fuzz_subject)
+target_link_libraries(pipespec_fuzz_engine PUBLIC pipespec_fuzz_subject pipespec_process)
 
 add_executable(pipespec-fuzz-tool EXCLUDE_FROM_ALL tool.cpp seeds.cpp)
 target_link_libraries(pipespec-fuzz-tool PRIVATE pipespec_fuzz_subject pipespec_fuzz_own)
@@ -29,7 +29,7 @@ endif()
 function(pipespec_fuzzer name)
   separate_arguments(engine UNIX_COMMAND "${PIPESPEC_FUZZING_ENGINE}")
   add_executable(${name} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:pipespec_fuzz_engine>)
-  target_link_libraries(${name} PRIVATE pipespec_fuzz_subject ${ARGN} ${engine})
+  target_link_libraries(${name} PRIVATE pipespec_fuzz_subject pipespec_process ${ARGN} ${engine})
 endfunction()
 
 pipespec_fuzzer(pipespec-fuzzer pipespec_fuzz_own)

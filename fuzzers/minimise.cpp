@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <atomic>
 
 #include "mutator.h"
+#include "process/program.h"
 
 namespace pipespec::fuzz {
 namespace {
@@ -36,22 +34,14 @@ ByteVector smaller_than(const Target& target, Bytes input, std::uint64_t seed) {
 
 // Empty if `work` returns.
 std::string how_it_dies(const std::function<void()>& work) {
-  const int output = memfd_create("output", 0);
-  const pid_t child = output < 0 ? -1 : fork();
-  if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a process");
-  if (child == 0) {
-    const rlimit no_core{};
-    setrlimit(RLIMIT_CORE, &no_core);
-    dup2(output, STDERR_FILENO);
-    alarm(5);
-    [&]() noexcept { work(); }();
-    _exit(0);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  const std::string text = base::read_text(fmt::format("/proc/self/fd/{}", output));
-  close(output);
-  std::string cause = status != 0 ? std::to_string(status) : "";
+  constexpr auto longest = std::chrono::seconds(5);
+  // A sanitizer's report is longer than what Program keeps.
+  const base::FileDescriptor errors(memfd_create("errors", 0));
+  if (!errors) throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
+  const auto ending = process::Program(work, {.errors = errors.get()}).wait(longest);
+  if (!ending) return "hangs";
+  const std::string text = base::read_text(fmt::format("/proc/self/fd/{}", errors.get()));
+  std::string cause = ending->is_death() ? describe(*ending) : "";
   for (const std::string_view start : {"FAILURE: ", "SUMMARY: "}) {
     if (const std::size_t at = text.find(start); at != std::string::npos)
       cause += text.substr(at, text.find('\n', at) - at);

@@ -6,13 +6,12 @@
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
-#include "transport/socket.h"
+#include "base/descriptor.h"
 
 namespace pipespec::process {
 namespace {
@@ -47,14 +46,6 @@ bool raise_loopback() {
 std::error_code enter_network_namespace() {
   const bool entered = (unshare(CLONE_NEWNET) == 0 || enter_user_and_network_namespace()) && raise_loopback();
   return entered ? std::error_code() : base::last_error().error();
-}
-
-std::error_code probe_isolation() {
-  const pid_t child = fork();
-  if (child == 0) _exit(enter_network_namespace().value());
-  int status = 0;
-  if (child < 0 || waitpid(child, &status, 0) < 0) return base::last_error().error();
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : EPERM, std::generic_category()};
 }
 
 }  // namespace pipespec::process

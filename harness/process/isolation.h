@@ -9,7 +9,4 @@ namespace pipespec::process {
 // to, it first makes a user namespace in which it keeps its ids. Safe to call between fork and exec.
 std::error_code enter_network_namespace();
 
-// Tries that in a child. Docker's default profile and Ubuntu 24.04 forbid it.
-std::error_code probe_isolation();
-
 }  // namespace pipespec::process

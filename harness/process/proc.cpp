@@ -1,19 +1,33 @@
 #include "process/proc.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <charconv>
 #include <cstring>
 
+#include "base/descriptor.h"
+
 namespace pipespec::process {
+namespace {
+
+// After `unshare --pid` with no new mount, the numbers in /proc are those of another namespace.
+bool proc_is_ours() {
+  std::array<char, 16> link{};
+  pid_t self = 0;
+  if (readlink("/proc/self", link.data(), link.size()) > 0) std::from_chars(link.begin(), link.end(), self);
+  return self == getpid();
+}
+const bool proc_usable = proc_is_ours();
+
+}  // namespace
 
 std::optional<ProcessStat> stat_of(pid_t pid) {
+  if (!proc_usable) return std::nullopt;
   std::array<char, 1024> text{};
   fmt::format_to(text.data(), "/proc/{}/stat", pid);
   const base::FileDescriptor file(open(text.data(), O_RDONLY | O_CLOEXEC));
@@ -26,6 +40,9 @@ std::optional<ProcessStat> stat_of(pid_t pid) {
   ProcessStat stat{.state = rest.front()};
   for (int field = 3; !rest.empty(); ++field) {
     if (field == 4) std::from_chars(rest.begin(), rest.end(), stat.parent);
+    if (field == 5) std::from_chars(rest.begin(), rest.end(), stat.group);
+    if (field == 20) std::from_chars(rest.begin(), rest.end(), stat.threads);
+    if (field == 22) std::from_chars(rest.begin(), rest.end(), stat.started);
     if (field == 24) std::from_chars(rest.begin(), rest.end(), stat.resident_bytes);
     if (field == 52) std::from_chars(rest.begin(), rest.end(), stat.wait_status);
     rest.remove_prefix(std::min(rest.find(' '), rest.size() - 1) + 1);
@@ -34,34 +51,21 @@ std::optional<ProcessStat> stat_of(pid_t pid) {
   return stat;
 }
 
+void for_each_process(const std::function<void(pid_t, ino_t)>& visit) {
+  DIR* processes = opendir("/proc");
+  if (processes == nullptr) return;
+  while (const dirent* entry = readdir(processes)) {
+    pid_t pid = 0;
+    std::from_chars(std::begin(entry->d_name), entry->d_name + std::strlen(entry->d_name), pid);
+    if (pid != 0) visit(pid, entry->d_ino);
+  }
+  closedir(processes);
+}
+
 conversation::Ending ending_of(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return {.status = WEXITSTATUS(wait_status)};
   const char* name = sigabbrev_np(WTERMSIG(wait_status));
   return {.signal = "SIG" + (name != nullptr ? std::string(name) : std::to_string(WTERMSIG(wait_status)))};
-}
-
-PeerProcess::PeerProcess(const base::FileDescriptor& socket) {
-  ucred credentials{};
-  socklen_t size = sizeof credentials;
-  if (getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &credentials, &size) != 0) return;
-  pid_ = credentials.pid;
-  handle_.reset(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
-  gone_at_once_ = !handle_ && errno == ESRCH;
-}
-
-bool PeerProcess::ended() const { return gone_at_once_ || (handle_ && base::wait_for(handle_, POLLIN, {})); }
-
-conversation::Ending PeerProcess::ending() const {
-  if (const auto stat = stat_of(pid_); stat && stat->state == 'Z') return ending_of(stat->wait_status);
-  // struct pidfd_info and PIDFD_GET_INFO of <linux/pidfd.h>, which Debian 12's headers are too old to have.
-  constexpr std::uint64_t exit_wanted = 8;
-  struct {
-    std::uint64_t mask = exit_wanted;
-    std::array<std::uint32_t, 13> other{};
-    std::int32_t wait_status = 0;
-  } info;
-  const bool told = ioctl(handle_.get(), _IOWR(0xff, 11, decltype(info)), &info) == 0 && (info.mask & exit_wanted) != 0;
-  return told ? ending_of(info.wait_status) : conversation::Ending{};
 }
 
 }  // namespace pipespec::process

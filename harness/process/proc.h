@@ -3,43 +3,33 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 
-#include "base/descriptor.h"
 #include "conversation/ending.h"
-#include "rules/finding.h"
-#include "transport/socket.h"
 
 namespace pipespec::process {
 
 struct ProcessStat {
-  char state;  // as in ps: 'T' is stopped, 'Z' has ended and is not yet reaped
+  char state;  // of its first thread, as in ps: 'T' is stopped, 'Z' has ended and is not yet reaped
   pid_t parent;
+  pid_t group;
+  unsigned threads;
+  std::uint64_t started;  // in clock ticks since boot
   std::size_t resident_bytes;
-  int wait_status;  // for 'Z'
+  int wait_status;  // if it has ended; 0 too if it is another user's
+
+  // The first thread may end before the others.
+  bool ended() const { return (state == 'Z' || state == 'X') && threads <= 1; }
 };
 
-// Empty if there is no such process. Safe to call between fork and exec.
+// Empty if there is no such process, or /proc hides it. Safe to call between fork and exec.
 std::optional<ProcessStat> stat_of(pid_t pid);
 
+// Calls `visit` with every process that /proc lists, and a number that changes when the pid is used again.
+void for_each_process(const std::function<void(pid_t, ino_t)>& visit);
+
 conversation::Ending ending_of(int wait_status);
-
-// The process that made a connection.
-class PeerProcess {
- public:
-  explicit PeerProcess(const base::FileDescriptor& socket);
-
-  pid_t pid() const { return pid_; }  // 0 if it is outside our PID namespace
-  // Readable once it has ended.
-  pollfd descriptor() const { return {handle_.get(), POLLIN, 0}; }
-  bool ended() const;
-  // How it ended. Once another process has reaped it, only Linux 6.15 and later can say.
-  conversation::Ending ending() const;
-
- private:
-  pid_t pid_ = 0;
-  base::FileDescriptor handle_;
-  bool gone_at_once_ = false;
-};
 
 }  // namespace pipespec::process

@@ -1,7 +1,7 @@
 #include "process/supervisor.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -9,10 +9,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <charconv>
+#include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <set>
 
+#include "base/clock.h"
 #include "process/isolation.h"
 #include "process/proc.h"
 
@@ -47,99 +49,122 @@ void send_report(SupervisorReport report, int descriptor = -1) {
   _exit(127);
 }
 
-// The other cases' sockets came with the fork, and their clients must see them close.
-void keep_only(int channel, int output) {
-  channel = fcntl(channel, F_DUPFD, channel_fd + 1);
-  output = fcntl(output, F_DUPFD, channel_fd + 1);
+// The other programs' sockets came with the fork, and those programs must see them close.
+void arrange_descriptors(const Launch& launch, int channel, int output) {
+  const auto moved_up = [](int descriptor) { return fcntl(descriptor, F_DUPFD, channel_fd + 1); };
+  channel = moved_up(channel);
+  const int errors = moved_up(launch.errors >= 0 ? launch.errors : output);
+  output = moved_up(launch.output >= 0 ? launch.output : output);
   dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
+  dup2(errors, STDERR_FILENO);
   dup3(channel, channel_fd, O_CLOEXEC);
   closefrom(channel_fd + 1);
 }
 
-[[noreturn]] void become_client(char* const* command) {
+[[noreturn]] void become_program(const std::function<void()>& body, const Launch& launch) {
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // 1 is too small for a core file, and is also the one value that stops a piped core handler.
   const rlimit no_core{1, 1};
   setrlimit(RLIMIT_CORE, &no_core);
-  // An ignored SIGPIPE would survive exec, and hide that a host can kill the program with it.
-  for (int signal = 1; signal < NSIG; ++signal) static_cast<void>(std::signal(signal, SIG_DFL));
-  sigset_t none{};
+  if (launch.cpu) {
+    cpu_set_t cpus{};
+    CPU_SET(*launch.cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+  }
+  // An ignored SIGPIPE would survive exec, and hide that a host can kill the program with it. A function keeps the
+  // handlers by which a sanitizer explains a fault.
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (std::ranges::count(std::array{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}, signal) == 0)
+      static_cast<void>(std::signal(signal, SIG_DFL));
+  }
+  const sigset_t none{};
   sigprocmask(SIG_SETMASK, &none, nullptr);
-  execvp(command[0], command);
+  body();
   fail_with(ReportKind::cannot_execute, errno);
 }
 
-void report_ended_children() {
-  int status = 0;
-  for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-    siginfo_t other{};
-    send_report({ReportKind::reaped, pid, status, waitid(P_ALL, 0, &other, WEXITED | WNOHANG | WNOWAIT) != 0});
-  }
+bool has_child(idtype_t kind, pid_t id) {
+  siginfo_t info{};
+  return waitid(kind, static_cast<id_t>(id), &info, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-// Orphans become our children, so killing children until none is left reaches those that left the process group.
-void kill_descendants(pid_t client) {
-  siginfo_t info{};
-  const bool client_unreaped = waitid(P_PID, client, &info, WEXITED | WNOHANG | WNOWAIT) == 0;
-  if (client_unreaped) {
-    kill(-client, SIGKILL);
-    kill(client, SIGKILL);
-    waitpid(client, nullptr, 0);
+void report_ended_children(const base::FileDescriptor& child_signals) {
+  signalfd_siginfo consumed{};
+  while (read(child_signals.get(), &consumed, sizeof consumed) > 0) {
   }
-  for (pid_t reaped = 0; (reaped = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
-    if (reaped != 0) continue;
-    DIR* processes = opendir("/proc");
-    if (processes == nullptr) return;
-    while (const dirent* entry = readdir(processes)) {
-      pid_t pid = 0;
-      std::from_chars(std::begin(entry->d_name), entry->d_name + std::strlen(entry->d_name), pid);
-      if (const auto stat = pid != 0 ? stat_of(pid) : std::nullopt; stat && stat->parent == getpid())
-        kill(pid, SIGKILL);
-    }
-    closedir(processes);
-    waitpid(-1, nullptr, 0);
+  int status = 0;
+  for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+    send_report({ReportKind::reaped, pid, status, !has_child(P_ALL, 0)});
+}
+
+// Sends each process the signal once, since a second SIGTERM often means "do not clean up". False if some outlast
+// `patience`. Orphans become our children, so going on with those reaches all that have left the first's group.
+bool end_all(pid_t first, int signal, Duration patience, const base::FileDescriptor& child_signals) {
+  constexpr Duration usual_end = std::chrono::milliseconds(20);  // most are gone by then, and /proc need not be read
+  const auto send = [&](pid_t target) {
+    kill(target, signal);
+    kill(target, SIGCONT);
+  };
+  // While a child of ours is in the group, its number cannot have gone to another.
+  const bool group_told = has_child(P_PGID, first);
+  if (group_told) send(-first);
+  std::set<pid_t> told;
+  for (const Time end = base::now() + patience; has_child(P_ALL, 0); report_ended_children(child_signals)) {
+    if (base::now() > end) return false;
+    if (base::wait_for(child_signals, POLLIN, usual_end)) continue;
+    for_each_process([&](pid_t pid, ino_t) {
+      const auto stat = pid != getpid() && has_child(P_PID, pid) ? stat_of(pid) : std::nullopt;
+      if (stat && (stat->group != first || !group_told) && told.insert(pid).second) send(pid);
+    });
   }
+  return true;
 }
 
 }  // namespace
 
-void supervise(char* const* command, bool isolate, int channel, int output) {
+void supervise(const std::function<void()>& body, const Launch& launch, int channel, int output) {
   sigset_t signals{};
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
-  setsid();  // out of reach of a signal to the runner's process group
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // were it ignored, the kernel would throw each status away
+  setsid();                                          // out of reach of a signal to the runner's process group
   prctl(PR_SET_NAME, "supervisor");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  keep_only(channel, output);
+  arrange_descriptors(launch, channel, output);
 
-  if (const std::error_code error = isolate ? enter_network_namespace() : std::error_code())
+  if (const std::error_code error = launch.isolate ? enter_network_namespace() : std::error_code())
     fail_with(ReportKind::cannot_isolate, error.value());
-  auto listener = transport::listen_on();
+  auto listener = launch.listen ? transport::listen_on() : base::FileDescriptor();
   if (!listener) fail_with(ReportKind::cannot_listen, listener.error().value());
-  const pid_t client = fork();
-  if (client == 0) become_client(command);
-  if (client < 0) fail_with(ReportKind::cannot_execute, errno);
-  send_report({ReportKind::started, client}, listener->get());
+  const pid_t first = fork();
+  if (first == 0) become_program(body, launch);
+  if (first < 0) fail_with(ReportKind::cannot_execute, errno);
+  setpgid(first, first);  // here too, so that the group is there however soon we must end it
+  send_report({ReportKind::started, first}, listener->get());
   listener->reset();
 
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
-  std::array<pollfd, 2> waits{{{channel_fd, POLLIN, 0}, {signalfd(-1, &signals, SFD_NONBLOCK), POLLIN, 0}}};
-  while (waits[0].revents == 0) {
-    signalfd_siginfo consumed{};
-    while (read(waits[1].fd, &consumed, sizeof consumed) > 0) {
-    }
-    report_ended_children();
+  const base::FileDescriptor child_signals(signalfd(-1, &signals, SFD_NONBLOCK));
+  for (char request = 0;;) {
+    report_ended_children(child_signals);
+    std::array<pollfd, 2> waits{{{channel_fd, POLLIN, 0}, {child_signals.get(), POLLIN, 0}}};
     poll(waits.data(), waits.size(), -1);
+    if (waits[0].revents == 0) continue;
+    if (read(channel_fd, &request, 1) <= 0) break;
+    const auto socket = transport::connect_to();
+    socket ? send_report({ReportKind::connected}, socket->get())
+           : send_report({ReportKind::cannot_connect, 0, socket.error().value()});
   }
-  kill_descendants(client);
+  // Even SIGKILL does not end another user's process, or one that is stuck in a driver.
+  constexpr Duration time_to_die = std::chrono::seconds(10);
+  if (!end_all(first, SIGTERM, time_to_end, child_signals)) end_all(first, SIGKILL, time_to_die, child_signals);
   _exit(0);
 }
 
-base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channel, base::FileDescriptor& listener) {
+base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channel, base::FileDescriptor& sent) {
   SupervisorReport report{};
   Envelope envelope(report);
   const ssize_t size = recvmsg(channel.get(), &envelope.message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
@@ -148,7 +173,7 @@ base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channe
   if (const cmsghdr* header = CMSG_FIRSTHDR(&envelope.message)) {
     int descriptor = -1;
     std::memcpy(&descriptor, CMSG_DATA(header), sizeof descriptor);
-    listener.reset(descriptor);
+    sent.reset(descriptor);
   }
   return report;
 }

@@ -1,22 +1,27 @@
-// The process between the runner and a client. It makes the namespace and the listener, starts the client, reports
-// each of the client's processes that ends, and kills them all when its channel closes. The channel closes however
-// the runner ends, SIGKILL included, so no process is left behind.
+// The process between the harness and a program. It makes the namespace and the sockets in it, starts the program,
+// reports each of its processes that ends, and ends them all when its channel closes. The channel closes however the
+// harness ends, SIGKILL included, so no process is left behind.
 #pragma once
 
 #include <sys/types.h>
 
 #include <cstdint>
-#include <optional>
+#include <functional>
 
 #include "base/descriptor.h"
-#include "transport/socket.h"
+#include "process/program.h"
 
 namespace pipespec::process {
 
+// From SIGTERM to SIGKILL. Only a program that does not end pays it, and it is ample for removing a lock file.
+inline constexpr Duration time_to_end = std::chrono::milliseconds(500);
+
 struct SupervisorReport {
   enum class Kind : std::uint8_t {
-    started,         // pid is the client's; the listener comes with this report
-    cannot_isolate,  // for these three, value is the errno
+    started,         // pid is the first process; the listener comes with this report
+    connected,       // answers a byte sent on the channel; the socket comes with this report
+    cannot_connect,  // for these four, value is the errno
+    cannot_isolate,
     cannot_listen,
     cannot_execute,
     reaped,  // value is pid's wait status
@@ -24,13 +29,14 @@ struct SupervisorReport {
   Kind kind;
   pid_t pid = 0;
   int value = 0;
-  bool last = false;  // reaped: none of the client's processes is left
+  bool last = false;  // reaped: none of the program's processes is left
 };
 
-// Call in a child that was just forked. The client's standard output and error go to `output`.
-[[noreturn]] void supervise(char* const* command, bool isolate, int channel, int output);
+// Call in a child that was just forked. `body` runs in the program's first process, and returns only if exec fails.
+// What it prints goes to `output`, unless `launch` says otherwise.
+[[noreturn]] void supervise(const std::function<void()>& body, const Launch& launch, int channel, int output);
 
-// The runner's end. The error is operation_would_block, or another once the supervisor is gone.
-base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channel, base::FileDescriptor& listener);
+// The harness's end. The error is operation_would_block, or another once the supervisor is gone.
+base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channel, base::FileDescriptor& sent);
 
 }  // namespace pipespec::process

@@ -1,0 +1,178 @@
+#include "process/program.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <stdio_ext.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "process/peer.h"
+#include "process/proc.h"
+#include "process/supervisor.h"
+
+namespace pipespec::process {
+namespace {
+
+struct CannotIsolate : CannotRun {
+  explicit CannotIsolate(std::error_code why)
+      : CannotRun("cannot make a network namespace: " + why.message() + "; try --no-isolation"), error(why) {}
+  std::error_code error;
+};
+
+}  // namespace
+
+// Both delegate, so that the destructor runs if start() throws.
+Program::Program(Command command, const Launch& launch) : Program(std::string(command.at(0))) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  start([&] { execvp(arguments[0], arguments.data()); }, launch);
+}
+
+Program::Program(const std::function<void()>& function, const Launch& launch) : Program(std::string("a process")) {
+  start(
+      [&]() noexcept {
+        closefrom(STDERR_FILENO + 1);
+        __fpurge(stdout);  // what we have yet to print is not the function's
+        static_cast<void>(setvbuf(stdout, nullptr, _IONBF, 0));
+        function();
+        _exit(0);
+      },
+      launch);
+}
+
+void Program::start(const std::function<void()>& body, const Launch& launch) {
+  isolated_ = launch.isolate;
+  int channel[2] = {-1, -1};
+  int output[2] = {-1, -1};
+  const bool opened =
+      socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) == 0 && pipe2(output, O_CLOEXEC) == 0;
+  channel_.reset(channel[0]);
+  output_pipe_.reset(output[0]);
+  {
+    const base::FileDescriptor their_channel(channel[1]);
+    const base::FileDescriptor their_output(output[1]);
+    supervisor_ = opened ? fork() : -1;
+    if (supervisor_ == 0) supervise(body, launch, channel[1], output[1]);
+    if (supervisor_ < 0)
+      throw CannotRun(fmt::format("cannot start {}: {}", name_, base::last_error().error().message()));
+  }
+  fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
+  while (pid_ == 0) await_update(time_to_end);
+  family_ = Family(pid_, supervisor_);
+}
+
+Program::~Program() {
+  if (supervisor_ <= 0) return;
+  ask_to_end();
+  // It may print as it ends, and must not wait for us to read that.
+  for (base::FileDescriptor ignored;;) {
+    auto waits = descriptors();
+    base::wait_for(waits, time_to_end);
+    read_output();
+    const auto report = receive_report(channel_, ignored);
+    if (!report && report.error() != std::errc::operation_would_block) break;
+  }
+  while (waitpid(supervisor_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void Program::ask_to_end() { shutdown(channel_.get(), SHUT_WR); }
+
+void Program::update() {
+  using enum SupervisorReport::Kind;
+  read_output();
+  for (;;) {
+    base::FileDescriptor descriptor;
+    const auto report = receive_report(channel_, descriptor);
+    if (!report && (all_ended_ || report.error() == std::errc::operation_would_block)) return;
+    if (!report) throw CannotRun(fmt::format("the process that supervises {} was killed", name_));
+    const std::error_code error(report->value, std::generic_category());
+    switch (report->kind) {
+      case started:
+        pid_ = report->pid;
+        listener_ = std::move(descriptor);
+        break;
+      case cannot_isolate: throw CannotIsolate(error);
+      case cannot_listen: throw_cannot_listen(error);
+      case cannot_execute: throw CannotRun(fmt::format("cannot start {}: {}", name_, error.message()));
+      case connected: connection_ = std::move(descriptor); break;
+      case cannot_connect: connection_ = std::unexpected(error); break;
+      case reaped:
+        endings_[report->pid] = ending_of(report->value);
+        all_ended_ = report->last;
+        break;
+    }
+  }
+}
+
+void Program::await_update(Duration longest) {
+  auto waits = descriptors();
+  base::wait_for(waits, longest);
+  update();
+}
+
+std::optional<conversation::Ending> Program::wait(Duration longest) {
+  const Time start = base::now();
+  while (!endings_.contains(pid_)) {
+    await_update(longest - (base::now() - start));
+    if (!endings_.contains(pid_) && base::now() - start >= longest) return std::nullopt;
+  }
+  conversation::Ending ending = endings_.at(pid_);
+  ending.output = output();
+  return ending;
+}
+
+base::Result<base::FileDescriptor> Program::connect() {
+  if (send(channel_.get(), "c", 1, MSG_NOSIGNAL) < 0) return base::last_error();
+  while (!connection_) await_update(time_to_end);
+  auto socket = *std::exchange(connection_, std::nullopt);
+  if (!socket || isolated_ || owns(peer_of(*socket))) return socket;
+  throw_cannot_listen(std::make_error_code(std::errc::address_in_use));
+}
+
+bool Program::owns(pid_t pid) const {
+  if (pid == pid_ || endings_.contains(pid)) return true;
+  for (pid_t ancestor = pid; ancestor > 1;) {
+    const auto stat = stat_of(ancestor);
+    if (stat && stat->parent == supervisor_) return true;
+    if (!stat) {
+      // Either it is gone or hidden, or an ancestor has just ended and it has another line of them now.
+      const auto own = stat_of(pid);
+      return own && ancestor != pid && own->parent == supervisor_;
+    }
+    ancestor = stat->parent;
+  }
+  return false;
+}
+
+void Program::read_output() {
+  constexpr std::size_t kept = 4096;
+  std::array<char, 1 << 16> block;  // all that a pipe holds
+  const ssize_t size = read(output_pipe_.get(), block.data(), block.size());
+  if (size == 0) output_pipe_.reset();
+  if (size <= 0) return;
+  printed_ += static_cast<std::size_t>(size);
+  const std::string_view text(block.data(), size);
+  output_ += text.substr(text.size() - std::min(text.size(), kept));
+  output_.erase(0, output_.size() - std::min(output_.size(), kept));
+}
+
+std::string Program::output() {
+  read_output();
+  return output_;
+}
+
+std::error_code probe_isolation() {
+  try {
+    Program([] {}, {.isolate = true}).update();
+    return {};
+  } catch (const CannotIsolate& refusal) {
+    return refusal.error;
+  }
+}
+
+}  // namespace pipespec::process
