@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/text_lines.h"
 
 namespace pipespec::base {
 namespace {
@@ -42,11 +43,7 @@ std::string printable(std::string_view text) {
 
 std::vector<std::string> printable_lines(std::string_view text) {
   std::vector<std::string> lines;
-  while (!text.empty()) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
-    lines.push_back(printable(text.substr(0, end)));
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
+  for (const std::string_view line : split_lines(text)) lines.push_back(printable(line));
   return lines;
 }
 

@@ -13,6 +13,15 @@ std::string TextError::in(std::string_view file) const {
   return line == 0 ? fmt::format("{}: {}", file, message) : fmt::format("{}:{}: {}", file, line, message);
 }
 
+std::vector<std::string_view> split_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+  }
+  return lines;
+}
+
 std::vector<std::string_view> words_of(std::string_view line) {
   constexpr std::string_view white_space = " \t\r\n\v\f";
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";

@@ -20,6 +20,9 @@ struct TextError {
   std::string in(std::string_view file) const;
 };
 
+// The lines of what a program wrote, without their line feeds.
+std::vector<std::string_view> split_lines(std::string_view text);
+
 // Splits at white space, and stops at a word that starts with '#'. Skips a byte order mark.
 std::vector<std::string_view> words_of(std::string_view line);
 
