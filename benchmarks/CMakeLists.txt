@@ -15,7 +15,9 @@ target_link_libraries(pipespec-benchmarks PRIVATE pipespec_subject pipespec_clie
 
 add_executable(pipespec-planted-benchmarks ${only_on_request} gate/planted.cpp)
 target_link_libraries(pipespec-planted-benchmarks PRIVATE pipespec_wire benchmark::benchmark)
+add_executable(pipespec-benchmark-habits ${only_on_request} gate/habits.cpp)
+target_link_libraries(pipespec-benchmark-habits PRIVATE benchmark::benchmark)
 pipespec_tests(benchmarks DEPENDS pipespec_bench)
 if(PIPESPEC_TESTS)
-  add_dependencies(benchmarks_test pipespec-planted-benchmarks)
+  add_dependencies(benchmarks_test pipespec-planted-benchmarks pipespec-benchmark-habits)
 endif()

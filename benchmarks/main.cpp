@@ -11,6 +11,11 @@ namespace {
 using namespace pipespec;
 using namespace pipespec::benchmarks;
 
+// Google Benchmark 1.8, which brought SkipWithMessage, asks for a unit that 1.7 refuses.
+template <class State>
+concept SkipsWithMessage = requires(State& state) { state.SkipWithMessage(""); };
+constexpr std::string_view seconds_suffix = SkipsWithMessage<benchmark::State> ? "s" : "";
+
 void print_benchmark_help() {
   fmt::print(
       "pipespec-benchmarks [--subject=LIB] [--peer=LIB] [flags of Google Benchmark]\n"
@@ -36,7 +41,7 @@ int run_benchmarks(std::vector<std::string> arguments) {
   const auto given = take_subject(arguments, "--subject");
   const auto peer = take_subject(arguments, "--peer");
   // Defaults, which the user's own flags override. Many short repetitions, shuffled, give peers the same noise.
-  arguments.insert(arguments.begin() + 1, peer ? "--benchmark_min_time=0.002" : "--benchmark_min_time=0.1");
+  arguments.insert(arguments.begin() + 1, fmt::format("--benchmark_min_time={}{}", peer ? 0.002 : 0.1, seconds_suffix));
   if (peer)
     arguments.insert(arguments.begin() + 1, {"--benchmark_repetitions=21", "--benchmark_enable_random_interleaving"});
   std::vector<char*> words;

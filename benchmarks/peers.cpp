@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "bench/results.h"
 #include "bench/statistics.h"
-#include "bench/text.h"
+#include "bench/table.h"
 #include "subject/reference.h"
 #include "suite.h"
 
@@ -26,10 +26,10 @@ std::map<std::string, Times> run_registered() {
   if (json.view().empty()) throw std::runtime_error("no benchmark matches the filter");
   std::map<std::string, Times> times;
   for (const bench::Result& result : bench::parse_results(json.view(), "the result").benchmarks) {
-    if (!result.error) {
-      times[result.name.substr(2)].at(result.name[0] - '0') = bench::median(result.nanoseconds);
-    } else if (!result.error->starts_with("skipped")) {
-      fmt::print(stderr, "{} failed: {}\n", result.name, base::printable(*result.error));
+    if (!result.failure) {
+      times[result.name.substr(2)].at(result.name[0] - '0') = bench::median(result.times.each);
+    } else if (!result.failure->why.starts_with("skipped")) {
+      fmt::print(stderr, "{} failed: {}\n", result.name, base::printable(result.failure->why));
     }
   }
   return times;

@@ -14,15 +14,38 @@ constexpr const char* faulting = "planted/fault(1+.)";
 
 Program planted() { return Program({PIPESPEC_BINARY_DIR "/bin/pipespec-planted-benchmarks"}); }
 
+Program habits() { return Program({PIPESPEC_BINARY_DIR "/bin/pipespec-benchmark-habits"}); }
+
+TEST(Program, TellsItsBenchmarksFromWhatElseItPrints) {
+  EXPECT_THAT(habits().names(),
+              ::testing::UnorderedElementsAre("first", "map (1 of 2)", "map (2 of 2)", "steady/repeats:3/manual_time",
+                                              "unsteady/repeats:3/manual_time", "sleeping", "chatty<int, 2>/1",
+                                              "skipping", "crashing"));
+}
+
+TEST(Program, RefusesOneThatIgnoresItsFlags) {
+  EXPECT_THAT([] { Program({"sh", "-c", "echo hello"}).names(); },
+              ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("does not obey")));
+}
+
+TEST(Program, TimesBenchmarksOfEveryHabit) {
+  EXPECT_NEAR(habits().time("steady/repeats:3/manual_time", {}).value().own, 2000, 1);
+  EXPECT_GE(habits().time("sleeping", {}).value().real, 1e6);
+  EXPECT_GT(habits().time("chatty<int, 2>/1", {}).value().own, 10);
+  EXPECT_TRUE(habits().time("map (2 of 2)", {}));
+  EXPECT_EQ(habits().time("skipping", {}).error(), (Failure{"needs a GPU", true}));
+  EXPECT_FALSE(habits().time("crashing", {}).error().skipped);
+}
+
 TEST(Program, ListsAndTimesItsBenchmarks) {
   EXPECT_THAT(planted().names(), ::testing::Contains(faulting));
-  EXPECT_GT(planted().time(faulting, {.heap_shift = 100}).value(), 0);
-  EXPECT_THAT(planted().time("planted/absent", {}).error(), HasSubstr("no result"));
+  EXPECT_GT(planted().time(faulting, {.heap_shift = 100}).value().own, 0);
+  EXPECT_THAT(planted().time("planted/absent", {}).error().why, HasSubstr("no result"));
 }
 
 TEST(Program, SaysHowARunEnded) {
-  EXPECT_THAT(Program({"sh", "-c", "kill -KILL $$"}).time("a", {}).error(), HasSubstr("died (Killed)"));
-  EXPECT_THAT(Program({"sh", "-c", "echo why >&2; exit 3"}).time("a", {}).error(),
+  EXPECT_THAT(Program({"sh", "-c", "kill -KILL $$"}).time("a", {}).error().why, HasSubstr("died (Killed)"));
+  EXPECT_THAT(Program({"sh", "-c", "echo why >&2; exit 3"}).time("a", {}).error().why,
               HasSubstr("status 3 after printing: why"));
   EXPECT_THAT([] { Program({"/no/such/file"}).names(); },
               ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("No such file")));
@@ -31,8 +54,8 @@ TEST(Program, SaysHowARunEnded) {
 TEST(Program, RepeatsARunThatWasCutShort) {
   const MemoryFile runs;
   const char* script = R"sh(echo >>"$0"; [ "$(wc -l <"$0")" = 1 ] && time=600 count=1 || time=2 count=400000
-    echo '{"benchmarks": [{"name": "a", "cpu_time": '$time', "iterations": '$count'}]}' >"${2#*=}")sh";
-  EXPECT_EQ(Program({"sh", "-c", script, runs.path()}).time("a", {}), 2);
+    echo '{"benchmarks": [{"name": "a", "cpu_time": '$time', "iterations": '$count'}]}' >"${1#*=}")sh";
+  EXPECT_EQ(Program({"sh", "-c", script, runs.path()}).time("a", {}).value().own, 2);
 }
 
 // Virtual machines seldom count instructions, but every event takes the same path.

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
+#include "base/text_lines.h"
 #include "bench/gate.h"
 #include "bench/program.h"
-#include "bench/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -15,8 +15,8 @@ InputKind kind_of_input(const std::string& path) {
   if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a folder");
   // A pipe can be read only once, and cannot be run.
   if (std::filesystem::is_fifo(path)) return InputKind::results;
-  const std::string content = read_whole(path);
-  if (!content.starts_with("\177ELF") && !content.starts_with("#!")) return InputKind::results;
+  const std::string start = base::read_text(path, sizeof("\177ELF"));
+  if (!start.starts_with("\177ELF") && !start.starts_with("#!")) return InputKind::results;
   const std::string name = std::filesystem::path(path).filename();
   return name.ends_with(".so") || name.contains(".so.") ? InputKind::subject : InputKind::executable;
 }
@@ -30,8 +30,7 @@ Comparison compare_paths(const std::string& base, const std::string& changed, co
     throw std::runtime_error(
         fmt::format("{} and {} must both be executables, both subjects (*.so) or both JSON results", base, changed));
   }
-  if (kind == InputKind::results)
-    return compare_results(parse_results(read_whole(base), base), parse_results(read_whole(changed), changed), options);
+  if (kind == InputKind::results) return compare_results(read_results(base), read_results(changed), options);
 
   if (kind == InputKind::subject && !std::filesystem::exists(suite)) {
     throw std::runtime_error(fmt::format(

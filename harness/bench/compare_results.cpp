@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "bench/gate.h"
+#include "bench/names.h"
 
 namespace pipespec::bench {
 namespace {
@@ -22,24 +23,48 @@ std::map<std::string_view, const Result*> by_name(const Results& results) {
   return index;
 }
 
-void judge_stored(Row& row, const Result& base, const Result& changed, double threshold, double benchmarks) {
-  if (note_errors(row, base.error, changed.error)) return;
-  row.base_nanoseconds = median(base.nanoseconds);
-  row.new_nanoseconds = median(changed.nanoseconds);
-  row.time = unpaired_change(base.nanoseconds, changed.nanoseconds, gate_risk);
+std::optional<Change> stored_change(const Times& base, const Times& changed, double risk) {
+  if (!base.spread && !changed.spread) return unpaired_change(base.each, changed.each, risk);
+  return unpaired_change(base.spread.value_or(spread_of(base.each)), changed.spread.value_or(spread_of(changed.each)),
+                         risk);
+}
+
+void judge_times(Row& row, const Times& base, const Times& changed, double threshold, double benchmarks) {
+  row.base_nanoseconds = median(base.each);
+  row.new_nanoseconds = median(changed.each);
+  row.time = stored_change(base, changed, gate_risk);
   if (!row.time) {
     row.note = "too few repetitions; run it with --benchmark_repetitions=20";
     return;
   }
-  if (row.time->low > threshold)
-    row.time = unpaired_change(base.nanoseconds, changed.nanoseconds, gate_risk / benchmarks);
-  row.outcome = outcome_of(*row.time, threshold);
+  if (row.time->low > threshold) row.time = stored_change(base, changed, gate_risk / benchmarks);
+  row.outcome = (is_contended(row.name) ? contended_outcome_of : outcome_of)(*row.time, threshold);
   // Load that lasts for most of one run looks like a slowdown, but seldom spoils the best repetition as well.
-  if (row.outcome == Outcome::slower &&
-      std::ranges::min(changed.nanoseconds) <= std::ranges::min(base.nanoseconds) * (1 + threshold)) {
+  const bool has_repetitions = !base.spread && !changed.spread;
+  const double before = has_repetitions ? std::ranges::min(base.each) : *row.base_nanoseconds;
+  const double after = has_repetitions ? std::ranges::min(changed.each) : *row.new_nanoseconds;
+  if (row.outcome == Outcome::slower && after <= before * (1 + threshold)) {
     row.outcome = Outcome::unsure;
-    row.note = "its best repetition is no slower";
+    row.note = has_repetitions ? "its best repetition is no slower" : "its median is no slower";
   }
+}
+
+void judge_stored(Row& row, const Result& base, const Result& changed, double threshold, double benchmarks) {
+  if (note_failures(row, base.failure, changed.failure)) return;
+  Row real = row;
+  judge_times(row, base.times, changed.times, threshold, benchmarks);
+  const auto has_waits = [](const Result& result) {
+    return waits(median(result.times.each), std::ranges::min(result.real_times.each));
+  };
+  if (!has_waits(changed)) return;
+  judge_times(real, base.real_times, changed.real_times, threshold, benchmarks);
+  if (!has_waits(base) && real.time) {
+    // Only runs that take turns can tell a new wait from a machine that was busy.
+    if (real.time->estimate <= threshold + unseen_allowance) return;
+    real.outcome = Outcome::unsure;
+    real.note = "it waits now, or the machine was busy";
+  }
+  prefer_if_worse(row, std::move(real), threshold);
 }
 
 }  // namespace
@@ -58,8 +83,8 @@ Comparison compare_results(const Results& base, const Results& changed, const Ga
   for (Row& row : rows) {
     if (row.outcome == Outcome::unsure)
       judge_stored(row, *before.at(row.name), *after.at(row.name), options.threshold, static_cast<double>(rows.size()));
-    if (row.outcome == Outcome::added && after.at(row.name)->error)
-      row.note = "it fails: " + *after.at(row.name)->error;
+    if (row.outcome == Outcome::added && row.note.empty() && after.at(row.name)->failure)
+      row.note = "it has no time: " + after.at(row.name)->failure->why;
   }
   Comparison comparison = conclude(std::move(rows), options);
   const bool in_doubt = caveat.empty() && comparison.rows.front().outcome == Outcome::slower;

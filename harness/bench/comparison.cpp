@@ -5,14 +5,18 @@
 #include <algorithm>
 #include <set>
 #include <stdexcept>
+#include <utility>
 
-#include "bench/results.h"
+#include "bench/names.h"
 
 namespace pipespec::bench {
 namespace {
 
 bool name_matches(const std::string& glob, const std::string& name) {
-  return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+  const auto matches = [&](const std::string& text) {
+    return glob == text || fnmatch(glob.c_str(), text.c_str(), 0) == 0;
+  };
+  return matches(name) || matches(std::string(plain_name(name)));
 }
 
 }  // namespace
@@ -23,7 +27,7 @@ int Comparison::exit_status() const {
     return std::ranges::any_of(rows, [&](const Row& row) { return ((row.outcome == outcomes) || ...); });
   };
   if (has(slower, broken)) return 1;
-  return has(unsure) || !has(accepted, moved, faster, same) ? 2 : 0;
+  return has(unsure, failed, removed) || !has(accepted, moved, faster, same) ? 2 : 0;
 }
 
 std::vector<Row> match_names(const std::vector<std::string>& base, const std::vector<std::string>& changed,
@@ -46,27 +50,49 @@ Outcome outcome_of(const Change& time, double threshold) {
   return time.high <= threshold ? Outcome::same : Outcome::unsure;
 }
 
-bool note_errors(Row& row, const std::optional<std::string>& base, const std::optional<std::string>& changed) {
+Outcome contended_outcome_of(const Change& time, double threshold) {
+  const double allowed = threshold + placement_allowance;
+  if (time.low > allowed) return Outcome::slower;
+  if (time.estimate > allowed || time.high > threshold + contention_allowance) return Outcome::unsure;
+  if (time.low > threshold) return Outcome::moved;
+  return time.high < -threshold ? Outcome::faster : Outcome::same;
+}
+
+bool waits(double own_time, double real_time) {
+  constexpr double disagreement_of_clocks = 0.02;
+  return real_time > own_time * (1 + disagreement_of_clocks);
+}
+
+void prefer_if_worse(Row& row, Row real, double threshold) {
+  if (!row.time || !real.time || real.time->estimate <= threshold) return;
+  if (std::pair(real.outcome, -real.time->estimate) >= std::pair(row.outcome, -row.time->estimate)) return;
+  row = std::move(real);
+  row.in_real_time = true;
+}
+
+bool note_failures(Row& row, const std::optional<Failure>& base, const std::optional<Failure>& changed) {
   if (!base && !changed) return false;
-  row = {.name = row.name, .outcome = base ? Outcome::failed : Outcome::broken};
-  if (base == changed && base->starts_with("skipped")) {
-    row.outcome = Outcome::skipped;
-    return true;
+  if (!base) {
+    row = {.name = row.name, .outcome = Outcome::broken, .note = changed->why};
+  } else if (!changed) {
+    const std::string note = (base->skipped ? "skipped in the base: " : "in the base only: ") + base->why;
+    row = {.name = row.name, .outcome = base->skipped ? Outcome::added : Outcome::failed, .note = note};
+  } else if (base == changed && base->skipped) {
+    row = {.name = row.name, .outcome = Outcome::skipped, .note = base->why};
+  } else {
+    const std::string earlier = base == changed ? "" : "; in the base: " + base->why;
+    row = {.name = row.name, .outcome = Outcome::failed, .note = "on both sides: " + changed->why + earlier};
   }
-  row.note = !changed ? "in the base only: " + *base : (base ? "on both sides: " : "") + *changed;
   return true;
 }
 
 Comparison conclude(std::vector<Row> rows, const GateOptions& options) {
   for (Row& row : rows) {
-    const bool in_doubt = row.outcome == Outcome::slower || row.outcome == Outcome::unsure;
-    if (is_contended(row.name) && row.new_nanoseconds) {
-      row.outcome = Outcome::contended;
-      row.note.clear();
-    } else if (in_doubt &&
-               std::ranges::any_of(options.accepted, [&](const auto& glob) { return name_matches(glob, row.name); })) {
-      row.outcome = Outcome::accepted;
-    }
+    if (row.outcome >= Outcome::accepted || row.outcome == Outcome::broken) continue;
+    if (std::ranges::none_of(options.accepted, [&](const auto& glob) { return name_matches(glob, row.name); }))
+      continue;
+    if (row.outcome == Outcome::removed) row.note = "removed";
+    row.outcome = Outcome::accepted;
   }
   std::ranges::stable_sort(rows, {}, &Row::outcome);
   return {options.threshold, std::move(rows), {}};

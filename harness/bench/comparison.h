@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "bench/statistics.h"
+#include "bench/results.h"
 
 namespace pipespec::bench {
 
 struct GateOptions {
   double threshold = 0.03;
   std::string filter = "*";
-  std::vector<std::string> accepted;           // globs of benchmarks that may be slower
+  std::vector<std::string> accepted;           // globs of benchmarks that may be slower, or have no verdict
   std::chrono::duration<double> patience{90};  // for each step: timing, counting, and timing the suspects
   bool across_machines = false;
 };
@@ -22,14 +22,13 @@ enum class Outcome : std::uint8_t {
   slower,
   broken,  // it ran in the base and fails now
   unsure,
-  accepted,
-  moved,   // a little slower with the same instructions, as when the linker puts its code elsewhere
   failed,  // it failed in the base, so there is nothing to compare
-  added,
   removed,
+  accepted,
+  moved,  // a little slower with the same instructions, as when the linker puts its code elsewhere
+  added,
   faster,
-  contended,
-  skipped,  // on both sides, with a message that starts with "skipped"
+  skipped,  // on both sides, by its own choice
   same,
 };
 
@@ -39,6 +38,7 @@ struct Row {
   std::optional<double> base_nanoseconds;
   std::optional<double> new_nanoseconds;
   std::optional<Change> time;
+  bool in_real_time = false;           // these are its real times, which tell worse of it than its CPU times
   std::optional<double> instructions;  // their change, where they were counted
   std::string note;
 };
@@ -48,12 +48,18 @@ struct Comparison {
   std::vector<Row> rows;
   std::string caveat;
 
-  // 1 if anything is slower or broken; else 2 if anything is unsure, or nothing was judged; else 0.
+  // 1 if anything is slower or broken; else 2 if anything is unsure, failed or removed, or nothing was judged; else 0.
   int exit_status() const;
 };
 
 // The chance that one benchmark's interval misses; also that of any false alarm in a whole comparison.
 inline constexpr double gate_risk = 0.01;
+// A slowdown with the same instructions may exceed the threshold by this much, since moving code costs as much.
+inline constexpr double placement_allowance = 0.05;
+// Instructions do not show cache misses, nor short runs all work. Either clears only if the other is within this.
+inline constexpr double unseen_allowance = 0.07;
+// Threads that compete vary too much to be cleared at the threshold. Their times must rule out this much more.
+inline constexpr double contention_allowance = 0.5;
 
 // A row for each name that passes the filter: added, removed, or unsure if both sides have it. Throws if none passes.
 std::vector<Row> match_names(const std::vector<std::string>& base, const std::vector<std::string>& changed,
@@ -61,11 +67,18 @@ std::vector<Row> match_names(const std::vector<std::string>& base, const std::ve
 
 // Slower, faster or the same, if the interval is clear of the threshold; else unsure.
 Outcome outcome_of(const Change& time, double threshold);
+// The same for threads that compete, whose instructions say nothing and whose intervals are wide.
+Outcome contended_outcome_of(const Change& time, double threshold);
 
-// Marks a row as failed or broken, if a side has an error. Returns whether one has.
-bool note_errors(Row& row, const std::optional<std::string>& base, const std::optional<std::string>& changed);
+// Whether it spends time off the CPU, as in a sleep, for a lock or on another thread. CPU time does not show that.
+bool waits(double own_time, double real_time);
+// `real` is the row as its real times would have it.
+void prefer_if_worse(Row& row, Row real, double threshold);
 
-// Sets aside what does not gate, and puts the worst first.
+// Gives a row its outcome if a side has no time. Returns whether one has none.
+bool note_failures(Row& row, const std::optional<Failure>& base, const std::optional<Failure>& changed);
+
+// Lets through what is accepted, and puts the worst first.
 Comparison conclude(std::vector<Row> rows, const GateOptions& options);
 
 }  // namespace pipespec::bench

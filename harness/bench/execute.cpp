@@ -11,7 +11,7 @@
 #include <cstring>
 #include <system_error>
 
-#include "bench/text.h"
+#include "base/text_lines.h"
 
 namespace pipespec::bench {
 namespace {
@@ -43,7 +43,7 @@ std::string describe_end(int status, std::string_view errors) {
     return fmt::format("it ran past the limit of {} s", max_run_seconds);
   const std::string end = WIFSIGNALED(status) ? fmt::format("it died ({})", strsignal(WTERMSIG(status)))
                                               : fmt::format("it exited with status {}", WEXITSTATUS(status));
-  const auto lines = lines_of(errors);
+  const auto lines = base::split_lines(errors);
   return lines.empty() ? end : fmt::format("{} after printing: {:.300}", end, lines.back());
 }
 
@@ -52,9 +52,9 @@ std::string describe_end(int status, std::string_view errors) {
 MemoryFile::MemoryFile() : descriptor_(or_throw(memfd_create("pipespec-bench", 0), "cannot make a file in memory")) {}
 MemoryFile::~MemoryFile() { close(descriptor_); }
 std::string MemoryFile::path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
-std::string MemoryFile::content() const { return read_whole(path()); }
+std::string MemoryFile::content() const { return base::read_text(path(), std::string::npos); }
 
-std::expected<Printed, std::string> execute(Arguments command, std::optional<int> cpu) {
+Execution execute(Arguments command, std::optional<int> cpu) {
   const MemoryFile output;
   const MemoryFile errors;
   const pid_t child = or_throw(fork(), "cannot start a process");
@@ -65,8 +65,9 @@ std::expected<Printed, std::string> execute(Arguments command, std::optional<int
   }
   int status = 0;
   or_throw(waitpid(child, &status, 0), "cannot wait for a process");
-  if (status != 0) return std::unexpected(describe_end(status, errors.content()));
-  return Printed{output.content(), errors.content()};
+  Execution execution{output.content(), errors.content()};
+  if (status != 0) execution.failure = describe_end(status, execution.errors);
+  return execution;
 }
 
 }  // namespace pipespec::bench

@@ -1,7 +1,6 @@
 // Runs a program to its end.
 #pragma once
 
-#include <expected>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,14 +25,14 @@ class MemoryFile {
 
 using Arguments = std::vector<std::string>;
 
-struct Printed {
+struct Execution {
   std::string output;
   std::string errors;
+  std::optional<std::string> failure;  // how it ended, with the last line that it printed, unless with status 0
 };
 
 inline constexpr unsigned max_run_seconds = 300;
 
-// The error says how the program ended, with the last line that it printed.
-std::expected<Printed, std::string> execute(Arguments command, std::optional<int> cpu = std::nullopt);
+Execution execute(Arguments command, std::optional<int> cpu = std::nullopt);
 
 }  // namespace pipespec::bench

@@ -7,11 +7,6 @@
 
 namespace pipespec::bench {
 
-// A slowdown with the same instructions may exceed the threshold by this much, since moving code costs as much.
-inline constexpr double placement_allowance = 0.05;
-// Instruction counts cannot see cache misses. They clear a benchmark only if its times rule out this much more.
-inline constexpr double unseen_allowance = 0.07;
-
 Comparison compare_sides(Side& base, Side& changed, const GateOptions& options);
 
 // Throws if they come from different machines, unless the options allow that.

@@ -4,12 +4,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "bench/statistics.h"
-#include "bench/text.h"
+#include "base/text_lines.h"
 
 namespace pipespec::bench {
 namespace {
@@ -40,39 +40,54 @@ HistoryEntry parse_entry(std::string_view text) {
   return entry;
 }
 
+History parse_history(std::string_view text, std::string_view source) {
+  // A file system may fill what a crash lost with zeros.
+  constexpr std::string_view padding(" \t\r\0", 4);
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  History history;
+  std::size_t number = 0;
+  for (std::string_view line : base::split_lines(text)) {
+    ++number;
+    if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+    line = line.substr(0, line.find_last_not_of(padding) + 1);
+    const auto refusal = [&](std::string_view why) {
+      return std::runtime_error(base::TextError{number, "not a history entry: " + base::printable(why)}.in(source));
+    };
+    if (line.contains('\0')) throw refusal("the file is UTF-16 or binary; save it as UTF-8 text");
+    try {
+      if (!line.empty()) history.entries.push_back(parse_entry(line));
+    } catch (const nlohmann::json::parse_error& error) {
+      if (!line.starts_with('{') || error.byte <= line.size()) throw refusal(error.what());
+      history.cut_lines.push_back(number);
+    } catch (const std::exception& error) {
+      throw refusal(error.what());
+    }
+  }
+  return history;
+}
+
 }  // namespace
 
 HistoryEntry summarise(const Results& results, std::string commit) {
   HistoryEntry entry{std::move(commit), results.date, results.machine, {}};
-  for (const auto& [name, times, iterations, error] : results.benchmarks) {
-    if (!error) entry.timings.push_back({name, median(times), quantile_of(times, 0.25), quantile_of(times, 0.75)});
+  for (const Result& result : results.benchmarks) {
+    const std::vector<double>& times = result.times.each;
+    if (!result.failure)
+      entry.timings.push_back({result.name, median(times), quantile_of(times, 0.25), quantile_of(times, 0.75)});
   }
   if (entry.timings.empty()) throw std::runtime_error("the results hold no benchmark that ran");
   return entry;
 }
 
-std::vector<HistoryEntry> parse_history(std::string_view text, std::string_view source) {
-  std::vector<HistoryEntry> entries;
-  std::size_t number = 0;
-  for (const std::string_view line : lines_of(text)) {
-    ++number;
-    try {
-      if (line.find_first_not_of(" \t\r") != std::string_view::npos) entries.push_back(parse_entry(line));
-    } catch (const std::exception& error) {
-      throw std::runtime_error(
-          fmt::format("{}:{}: not a history entry: {}", source, number, base::printable(error.what())));
-    }
-  }
-  return entries;
-}
+History read_history(const std::string& path) { return parse_history(base::read_text(path, std::string::npos), path); }
 
-void append_to_history(const std::string& path, const HistoryEntry& entry) {
+History append_to_history(const std::string& path, const HistoryEntry& entry) {
   const auto failure = [&] { return std::system_error(errno, std::generic_category(), "cannot write " + path); };
   std::string line = history_line(entry);
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "ae"), std::fclose);
   if (!file || flock(fileno(file.get()), LOCK_EX) != 0) throw failure();
-  const std::string before = read_whole(path);
-  parse_history(before, path);
+  const std::string before = base::read_text(path, std::string::npos);
+  History history = parse_history(before, path);
   if (!before.empty() && !before.ends_with('\n')) line.insert(0, "\n");
   errno = ENOSPC;  // what a short write means
   if (write(fileno(file.get()), line.data(), line.size()) != std::ssize(line)) {
@@ -80,6 +95,7 @@ void append_to_history(const std::string& path, const HistoryEntry& entry) {
     std::ignore = ftruncate(fileno(file.get()), std::ssize(before));
     throw std::system_error(error);
   }
+  return history;
 }
 
 }  // namespace pipespec::bench

@@ -25,11 +25,17 @@ struct HistoryEntry {
 // Leaves out the benchmarks that failed. Throws if all did.
 HistoryEntry summarise(const Results& results, std::string commit);
 
-// Throws std::runtime_error, naming `source` and the line, on one that is not an entry.
-std::vector<HistoryEntry> parse_history(std::string_view text, std::string_view source);
+struct History {
+  std::vector<HistoryEntry> entries;
+  std::vector<std::size_t> cut_lines;  // the numbers of those that end early, as when their writer was killed
+};
+
+// Throws std::runtime_error, naming the file and the line, on one that is neither an entry nor the start of one.
+History read_history(const std::string& path);
 
 // Makes the file if need be. On an error, or if it holds anything but a history, it is left as it was.
-void append_to_history(const std::string& path, const HistoryEntry& entry);
+// Returns the history as it was.
+History append_to_history(const std::string& path, const HistoryEntry& entry);
 
 // A page that needs no other file, with a plot for each machine and benchmark, of that machine's `last` entries.
 std::string history_page(const std::vector<HistoryEntry>& entries, std::size_t last);

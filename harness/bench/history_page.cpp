@@ -7,7 +7,7 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "bench/history.h"
-#include "bench/text.h"
+#include "bench/table.h"
 
 namespace pipespec {
 std::span<const EmbeddedFile> history_templates();

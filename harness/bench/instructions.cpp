@@ -3,19 +3,32 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <charconv>
+#include <algorithm>
+#include <numeric>
 
+#include "base/text_lines.h"
+#include "bench/names.h"
 #include "bench/program.h"
-#include "bench/text.h"
 
 namespace pipespec::bench {
 namespace {
 
-double number_at_end(std::string_view line) {
-  std::uint64_t number = 0;
-  const std::string_view word = line.substr(line.rfind(' ') + 1);
-  std::from_chars(word.begin(), word.end(), number);
-  return static_cast<double>(number);
+// The number after each `marker` that ends its line with one.
+std::vector<double> numbers_after(std::string_view marker, std::string_view text) {
+  std::vector<double> numbers;
+  for (const std::string_view line : base::split_lines(text)) {
+    const std::size_t at = line.find(marker);
+    if (at == std::string_view::npos) continue;
+    if (const auto number = base::parse_number(line.substr(at + marker.size())))
+      numbers.push_back(static_cast<double>(*number));
+  }
+  return numbers;
+}
+
+// The iterations of each timed loop. The results leave out the trial loops, and under aggregates all of them.
+constexpr const char* log_each_loop = "--v=2";
+std::vector<double> loops_in(std::string_view log, const std::string& name) {
+  return numbers_after("Running " + name + " for ", log);
 }
 
 // Counts an event in user space, in the programs that this process starts from now on.
@@ -45,43 +58,59 @@ class ChildCounter {
 }  // namespace
 
 std::optional<double> Program::instructions(const std::string& name) {
+  if (plain_name(name) != name) return std::nullopt;  // no filter runs it without its namesakes
   const auto counted = count_with_perf(name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS);
   return counted ? counted : count_with_valgrind(name);
 }
 
 // The counter sees the whole process, so this takes a run of one iteration from a long one.
 std::optional<double> Program::count_with_perf(const std::string& name, std::uint32_t type, std::uint64_t event) const {
-  double events = 0;
-  double iterations = 0;
-  for (const auto& [seconds, sign] : {std::pair{"0", -1}, std::pair{"0.2", 1}}) {
+  struct Count {
+    double events = 0;
+    double iterations = 0;
+    double loops = 0;
+  };
+  const auto count_for = [&](const std::string& seconds) -> Count {
     const ChildCounter counter(type, event);
-    if (!counter.exists()) return std::nullopt;
-    const auto ran = run(name, {std::string("--benchmark_min_time=") + seconds, "--v=2"});
-    if (!ran) return std::nullopt;
-    events += sign * counter.total();
-    // Only the log tells of the trial runs that come before the reported one.
-    for (const std::string_view line : lines_of(ran->log)) {
-      if (line.contains("Running " + name + " for ")) iterations += sign * number_at_end(line);
-    }
-  }
-  if (events <= 0 || iterations <= 0) return std::nullopt;
-  return events / iterations;
+    if (!counter.exists()) return {};
+    const auto ran = run(name, {"--benchmark_min_time=" + seconds, log_each_loop});
+    if (!ran) return {};
+    const auto loops = loops_in(ran->log, name);
+    return {counter.total(), std::reduce(loops.begin(), loops.end()), static_cast<double>(loops.size())};
+  };
+  const Count brief = count_for("0");
+  if (brief.iterations == 0) return std::nullopt;
+  const Count full = count_for("0.2");
+  // A benchmark's set-up runs again before each loop, and costs at most what the brief run did.
+  constexpr double largest_share_of_set_up = 0.1;
+  if (full.iterations <= brief.iterations ||
+      brief.events / brief.loops * full.loops >= largest_share_of_set_up * full.events)
+    return std::nullopt;
+  return (full.events - brief.events) / (full.iterations - brief.iterations);
 }
 
-// Callgrind writes one part for each timed loop. The last is the one that was reported.
+// Callgrind writes one part for each timed loop.
 std::optional<double> Program::count_with_valgrind(const std::string& name) const {
-  const MemoryFile profile;
-  const auto ran =
-      run(name, {"--benchmark_min_time=0.02"},
-          {"valgrind", "--tool=callgrind", "--trace-children=yes", "--callgrind-out-file=" + profile.path(),
-           "--combine-dumps=yes", "--zero-before=benchmark::State::StartKeepRunning()",
-           "--dump-after=benchmark::State::FinishKeepRunning()"});
-  if (!ran || ran->result.iterations == 0) return std::nullopt;
-  const std::string parts = profile.content();
-  const std::size_t total = parts.find("\ntotals: ", parts.rfind("Trigger: --dump-after"));
-  if (total == std::string::npos) return std::nullopt;
-  return number_at_end(lines_of(std::string_view(parts).substr(total + 1)).front()) /
-         static_cast<double>(ran->result.iterations);
+  // Reading the clocks takes some 200 instructions, which would show in a loop that was cut short of this.
+  constexpr double fewest_instructions = 50'000;
+  constexpr int most_tries = 4;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const MemoryFile profile;
+    const auto ran =
+        run(name, {"--benchmark_min_time=0.02", "--benchmark_repetitions=3", log_each_loop},
+            {"valgrind", "--tool=callgrind", "--trace-children=yes", "--callgrind-out-file=" + profile.path(),
+             "--combine-dumps=yes", "--zero-before=benchmark::State::StartKeepRunning()",
+             "--dump-after=benchmark::State::FinishKeepRunning()"});
+    if (!ran) break;
+    const auto loops = loops_in(ran->log, name);
+    const std::string parts = profile.content();
+    const auto totals = numbers_after("totals: ", parts.substr(0, parts.rfind("Trigger: Program termination")));
+    if (loops.empty() || totals.size() < loops.size()) break;
+    // A program with a MemoryManager follows each repetition with a few more iterations, which it does not log.
+    const double total = totals.size() > loops.size() ? std::max(totals.back(), totals.end()[-2]) : totals.back();
+    if (total >= fewest_instructions || has_fixed_iterations(name)) return total / loops.back();
+  }
+  return std::nullopt;
 }
 
 }  // namespace pipespec::bench

@@ -12,7 +12,7 @@ class Program : public Side {
   explicit Program(Arguments command) : command_(std::move(command)) {}
 
   std::vector<std::string> names() override;
-  std::expected<double, std::string> time(const std::string& name, const Conditions& conditions) override;
+  std::expected<RunTime, Failure> time(const std::string& name, const Conditions& conditions) override;
   // From the CPU's counter, or else from Valgrind.
   std::optional<double> instructions(const std::string& name) override;
 
@@ -26,8 +26,17 @@ class Program : public Side {
     std::string log;
   };
 
-  std::expected<Run, std::string> run(const std::string& name, const Arguments& flags, Arguments wrapper = {},
-                                      std::optional<int> cpu = std::nullopt) const;
+  struct Launch {
+    Execution execution;
+    std::string json;
+
+    std::expected<std::vector<Result>, std::string> results() const;
+  };
+
+  std::vector<std::string> names_at_end_of(const std::string& line) const;
+  std::expected<Run, Failure> run(const std::string& name, Arguments flags, Arguments wrapper = {},
+                                  std::optional<int> cpu = std::nullopt) const;
+  Launch launch(const Arguments& flags, Arguments wrapper = {}, std::optional<int> cpu = std::nullopt) const;
 
   Arguments command_;
 };

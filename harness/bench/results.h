@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/statistics.h"
+
 namespace pipespec::bench {
 
 struct Machine {
@@ -15,12 +17,25 @@ struct Machine {
   auto operator<=>(const Machine&) const = default;
 };
 
+// Nanoseconds an iteration, by one clock.
+struct Times {
+  std::vector<double> each;      // of the repetitions; their median alone where only aggregates were reported
+  std::optional<Spread> spread;  // only then
+};
+
+// Why a benchmark has no time.
+struct Failure {
+  std::string why;
+  bool skipped = false;  // it said so itself. Before Google Benchmark 1.8, SkipWithError is the only way to.
+  bool operator==(const Failure&) const = default;
+};
+
 struct Result {
-  std::string name;
-  // One for each repetition. CPU time, unless the benchmark asked for real or manual time.
-  std::vector<double> nanoseconds;
-  std::uint64_t iterations = 0;  // of the last repetition
-  std::optional<std::string> error;
+  std::string name;  // "map (1 of 2)" where benchmarks share a name
+  Times times;       // CPU time, unless the benchmark asked for real or manual time
+  Times real_times;
+  std::uint64_t iterations = 0;  // of the last repetition; 0 where only aggregates were reported
+  std::optional<Failure> failure;
 };
 
 struct Results {
@@ -31,8 +46,6 @@ struct Results {
 
 // Throws std::runtime_error, naming `source`, if this is not Google Benchmark's JSON.
 Results parse_results(std::string_view json, std::string_view source);
-
-// Whether threads compete in it, so that its time is the scheduler's as much as its own.
-bool is_contended(std::string_view name);
+Results read_results(const std::string& path);
 
 }  // namespace pipespec::bench

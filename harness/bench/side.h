@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/results.h"
+
 namespace pipespec::bench {
 
 // What the two runs of a pair have in common.
@@ -14,13 +16,18 @@ struct Conditions {
   std::size_t heap_shift = 0;  // bytes; it varies, so that no side keeps a lucky alignment of its data
 };
 
+// Nanoseconds an iteration in one short run.
+struct RunTime {
+  double own;   // by the clock that the benchmark chose
+  double real;  // in its least disturbed repetition
+};
+
 class Side {
  public:
   virtual ~Side() = default;
 
   virtual std::vector<std::string> names() = 0;
-  // Nanoseconds an iteration in one short run, or why it failed.
-  virtual std::expected<double, std::string> time(const std::string& name, const Conditions& conditions) = 0;
+  virtual std::expected<RunTime, Failure> time(const std::string& name, const Conditions& conditions) = 0;
   // Instructions an iteration. Empty if they cannot be counted here.
   virtual std::optional<double> instructions(const std::string& name) = 0;
 };

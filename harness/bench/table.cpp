@@ -8,7 +8,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "bench/text.h"
 
 namespace pipespec::bench {
 namespace {
@@ -28,7 +27,6 @@ std::string_view outcome_name(Outcome outcome) {
     case Outcome::added: return "new";
     case Outcome::removed: return "removed";
     case Outcome::faster: return "faster";
-    case Outcome::contended: return "not gated";
     case Outcome::skipped: return "skipped";
     case Outcome::same: break;
   }
@@ -43,7 +41,8 @@ Cells cells_of(const Row& row, std::string (*quote)(std::string_view)) {
           row.time ? percent_text(row.time->estimate) : "",
           row.time ? percent_text(row.time->low) + " to " + percent_text(row.time->high) : "",
           row.instructions.transform(percent_text).value_or(""),
-          std::string(outcome_name(row.outcome)) + (row.note.empty() ? "" : ": " + quote(row.note))};
+          std::string(outcome_name(row.outcome)) + (row.in_real_time ? " in real time" : "") +
+              (row.note.empty() ? "" : ": " + quote(row.note))};
 }
 
 std::string verdict_of(const Comparison& comparison) {
@@ -53,9 +52,10 @@ std::string verdict_of(const Comparison& comparison) {
   parts.reserve(counts.size());
   for (const auto& [outcome, count] : counts) parts.push_back(fmt::format("{} {}", count, outcome_name(outcome)));
   std::string_view verdict = comparison.exit_status() == 0 ? "No regression" : "Regression";
-  if (comparison.exit_status() == 2)
-    verdict = counts.contains(Outcome::unsure) ? "Too noisy to tell" : "No benchmark could be judged";
-  return fmt::format("{} at a threshold of {:g}%: {}", verdict, 100 * comparison.threshold, fmt::join(parts, ", "));
+  if (comparison.exit_status() == 2) verdict = "No verdict";
+  const bool needs_accepting = counts.contains(Outcome::removed) || counts.contains(Outcome::failed);
+  return fmt::format("{} at a threshold of {:g}%: {}{}", verdict, 100 * comparison.threshold, fmt::join(parts, ", "),
+                     needs_accepting ? ". A removed or failed benchmark passes only with --accept" : "");
 }
 
 // Only a code span keeps GitHub from making links and mentions.
@@ -76,6 +76,17 @@ std::string markdown_table(std::span<const Row> rows) {
 
 }  // namespace
 
+std::string time_text(double nanoseconds) {
+  double time = nanoseconds;
+  for (const std::string_view unit : {"ns", "µs", "ms"}) {
+    if (time < 999.5) return fmt::format("{:.{}f} {}", time, time < 9.995 ? 2 : int{time < 99.95}, unit);
+    time /= 1000;
+  }
+  return fmt::format("{:.2f} s", time);
+}
+
+std::string percent_text(double change) { return change < 1000 ? fmt::format("{:+.1f}%", 100 * change) : "+∞"; }
+
 std::string as_plain_text(const Comparison& comparison) {
   std::vector<Cells> lines{headings()};
   for (const Row& row : comparison.rows) lines.push_back(cells_of(row, base::printable));
@@ -92,13 +103,13 @@ std::string as_plain_text(const Comparison& comparison) {
 
 std::string as_markdown(const Comparison& comparison) {
   const auto& rows = comparison.rows;
-  const auto quiet = std::ranges::lower_bound(rows, Outcome::contended, {}, &Row::outcome);
+  const auto quiet = std::ranges::lower_bound(rows, Outcome::skipped, {}, &Row::outcome);
   std::string text = fmt::format("**{}**\n", verdict_of(comparison));
   if (!comparison.caveat.empty()) text += fmt::format("\n{}\n", code_span(comparison.caveat));
   if (quiet != rows.begin()) text += "\n" + markdown_table({rows.begin(), quiet});
   if (quiet != rows.end()) {
-    text += fmt::format("\n<details><summary>{} unchanged or not gated</summary>\n\n{}\n</details>\n",
-                        rows.end() - quiet, markdown_table({quiet, rows.end()}));
+    text += fmt::format("\n<details><summary>{} unchanged or skipped</summary>\n\n{}\n</details>\n", rows.end() - quiet,
+                        markdown_table({quiet, rows.end()}));
   }
   return text;
 }

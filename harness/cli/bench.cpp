@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "base/output_file.h"
+#include "base/text.h"
 #include "bench/gate.h"
 #include "bench/history.h"
 #include "bench/table.h"
-#include "bench/text.h"
 #include "cli/command.h"
 
 namespace pipespec::cli {
@@ -16,6 +17,11 @@ namespace {
 void refuse_to_replace(const std::string& input, const std::string& output) {
   if (std::error_code missing; std::filesystem::equivalent(input, output, missing))
     throw std::runtime_error("the output would replace the input " + input);
+}
+
+void tell_of_cut_lines(const bench::History& history, const std::string& path) {
+  for (const std::size_t line : history.cut_lines)
+    fmt::print(stderr, "{}:{}: this line was cut short, and is passed over\n", base::printable(path), line);
 }
 
 Action define_bench_compare(CLI::App& app) {
@@ -28,7 +34,8 @@ Action define_bench_compare(CLI::App& app) {
   const auto flags = std::make_shared<Flags>();
   app.description("Tell whether NEW is slower than BASE");
   app.footer(
-      "Exit status: 0 no regression, 1 a benchmark got slower or broke, 2 too noisy to tell.\n\n"
+      "Exit status: 0 no regression, 1 a benchmark got slower or broke, 2 no verdict: too noisy, or\n"
+      "a benchmark of BASE was removed or failed.\n\n"
       "Example:\n  pipespec bench compare old/libmy-subject.so new/libmy-subject.so --markdown table.md");
   app.add_option("BASE", flags->base, "A Google Benchmark executable, a subject (*.so) or JSON results")->required();
   app.add_option("NEW", flags->changed, "Another of the same kind")->required();
@@ -37,7 +44,7 @@ Action define_bench_compare(CLI::App& app) {
       ->transform([](const std::string& text) { return text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)); })
       ->check(CLI::Range(0.0, 1000.0));
   app.add_option("--filter", flags->gate.filter, "Only these benchmarks")->option_text("GLOB");
-  app.add_option("--accept", flags->gate.accepted, "These are meant to be slower; may be repeated")
+  app.add_option("--accept", flags->gate.accepted, "These may be slower or gone; may be repeated")
       ->option_text("GLOB")
       ->allow_extra_args(false);
   app.add_option("--markdown", flags->markdown, "Write the table for a pull request")->option_text("FILE");
@@ -48,6 +55,8 @@ Action define_bench_compare(CLI::App& app) {
       ->option_text("FILE");
   app.add_flag("--across-machines", flags->gate.across_machines, "Compare JSON results from different machines");
   return [flags] {
+    if (std::isnan(flags->percent)) throw std::runtime_error("--threshold is not a number");
+    if (std::isnan(flags->seconds)) throw std::runtime_error("--seconds is not a number");
     flags->gate.threshold = flags->percent / 100;
     flags->gate.patience = std::chrono::duration<double>(flags->seconds);
     if (flags->suite.empty())
@@ -77,9 +86,15 @@ Action define_history_add(CLI::App& app) {
   app.add_option("--commit", flags->commit, "The revision that was measured")->required();
   app.add_option("--machine", flags->machine, "The machine's name [the host name in RESULTS]");
   return [flags] {
-    auto entry = summarise(bench::parse_results(bench::read_whole(flags->results), flags->results), flags->commit);
+    if (flags->commit.empty()) throw std::runtime_error("--commit is empty");
+    const bench::Results results = bench::read_results(flags->results);
+    auto entry = summarise(results, flags->commit);
     if (!flags->machine.empty()) entry.machine.name = flags->machine;
-    append_to_history(flags->history, entry);
+    tell_of_cut_lines(append_to_history(flags->history, entry), flags->history);
+    for (const bench::Result& result : results.benchmarks) {
+      if (result.failure)
+        fmt::print(stderr, "{} is left out: {}\n", base::printable(result.name), base::printable(result.failure->why));
+    }
     return 0;
   };
 }
@@ -98,10 +113,11 @@ Action define_history_page(CLI::App& app) {
       ->option_text(fmt::format("N [{}]", flags->last))
       ->check(CLI::Range(1, 1'000'000));
   return [flags] {
-    const auto entries = bench::parse_history(bench::read_whole(flags->history), flags->history);
+    const bench::History history = bench::read_history(flags->history);
+    tell_of_cut_lines(history, flags->history);
     refuse_to_replace(flags->history, flags->html);
     base::OutputFile page(flags->html);
-    page.write(history_page(entries, flags->last));
+    page.write(history_page(history.entries, flags->last));
     page.commit();
     return 0;
   };
