@@ -44,7 +44,7 @@ TEST(Program, ListsAndTimesItsBenchmarks) {
 }
 
 TEST(Program, SaysHowARunEnded) {
-  EXPECT_THAT(Program({"sh", "-c", "kill -KILL $$"}).time("a", {}).error().why, HasSubstr("died (Killed)"));
+  EXPECT_THAT(Program({"sh", "-c", "kill -KILL $$"}).time("a", {}).error().why, HasSubstr("killed by SIGKILL"));
   EXPECT_THAT(Program({"sh", "-c", "echo why >&2; exit 3"}).time("a", {}).error().why,
               HasSubstr("status 3 after printing: why"));
   EXPECT_THAT([] { Program({"/no/such/file"}).names(); },

@@ -1,9 +1,11 @@
-// Runs a program to its end.
+// Runs a program to its end, and keeps all that it wrote.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "base/descriptor.h"
 
 namespace pipespec::bench {
 
@@ -11,16 +13,13 @@ namespace pipespec::bench {
 class MemoryFile {
  public:
   MemoryFile();
-  ~MemoryFile();
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
 
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return descriptor_.get(); }
   std::string path() const;
   std::string content() const;
 
  private:
-  int descriptor_;
+  base::FileDescriptor descriptor_;
 };
 
 using Arguments = std::vector<std::string>;
@@ -30,8 +29,6 @@ struct Execution {
   std::string errors;
   std::optional<std::string> failure;  // how it ended, with the last line that it printed, unless with status 0
 };
-
-inline constexpr unsigned max_run_seconds = 300;
 
 Execution execute(Arguments command, std::optional<int> cpu = std::nullopt);
 

@@ -37,22 +37,17 @@ class ChildCounter {
   ChildCounter(std::uint32_t type, std::uint64_t event) {
     perf_event_attr wanted{.type = type, .size = sizeof(perf_event_attr), .config = event};
     wanted.disabled = wanted.inherit = wanted.enable_on_exec = wanted.exclude_kernel = wanted.exclude_hv = 1;
-    descriptor_ = static_cast<int>(syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC));
+    descriptor_.reset(static_cast<int>(syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)));
   }
-  ~ChildCounter() {
-    if (exists()) close(descriptor_);
-  }
-  ChildCounter(const ChildCounter&) = delete;
-  ChildCounter& operator=(const ChildCounter&) = delete;
 
-  bool exists() const { return descriptor_ >= 0; }
+  bool exists() const { return static_cast<bool>(descriptor_); }
   double total() const {
     std::uint64_t count = 0;
-    return read(descriptor_, &count, sizeof(count)) == sizeof(count) ? static_cast<double>(count) : 0;
+    return read(descriptor_.get(), &count, sizeof(count)) == sizeof(count) ? static_cast<double>(count) : 0;
   }
 
  private:
-  int descriptor_;
+  base::FileDescriptor descriptor_;
 };
 
 }  // namespace
