@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conversation/transcript.h"
+#include "rules/replay.h"
 #include "subject/own_properties.h"
 
 namespace pipespec::fuzz {
@@ -94,7 +95,7 @@ std::string check_run(const script::Script& script, const mutants::Mutant* mutan
   std::string transcript = conversation::transcript_text(conversation::TranscriptHeader{timeout_scale});
   const auto write_down = [&](const conversation::Event& event) { transcript += conversation::transcript_text(event); };
   const rules::Outcome outcome = host::run_in_memory(
-      script, *peer, {.settings = {.timeout_scale = timeout_scale}, .on_event = write_down}, {.steps = 400});
+      script, *peer, {.settings = {.timeout_scale = timeout_scale}, .observer = {write_down}}, {.steps = 400});
 
   if (mutant == nullptr) require_no_findings(outcome.findings);
   for (const rules::Finding& finding : outcome.findings) {
@@ -103,22 +104,8 @@ std::string check_run(const script::Script& script, const mutants::Mutant* mutan
               fmt::format("the legal variant {} is blamed: {}", mutant->name, finding.message));
   }
   require((outcome.verdict == conversation::Verdict::fail) == rules::any_must(outcome.findings), "must-fails");
-  require(check_transcript({{as_bytes(transcript)}}) == outcome.findings, "transcript-agrees");
+  require(same_judgement(rules::replay({{as_bytes(transcript)}}).value(), outcome), "transcript-agrees");
   return transcript;
-}
-
-std::expected<std::vector<rules::Finding>, base::TextError> check_transcript(std::span<const Bytes> pieces) {
-  std::optional<rules::Checker> checker;
-  conversation::TranscriptReader reader(
-      [&](const conversation::TranscriptHeader& header) {
-        checker.emplace(rules::Settings{.timeout_scale = header.timeout_scale});
-      },
-      [&](const conversation::Event& event) { checker->on(event); });
-  for (const Bytes piece : pieces) {
-    if (const auto fed = reader.feed(as_text(piece)); !fed) return std::unexpected(fed.error());
-  }
-  if (const auto finished = reader.finish(); !finished) return std::unexpected(finished.error());
-  return checker->findings();
 }
 
 }  // namespace pipespec::fuzz

@@ -33,7 +33,4 @@ const std::vector<mutants::Mutant>& all_mutants();
 // the run. Our client, which a null `mutant` stands for, must break no rule, and a legal variant must not fail.
 std::string check_run(const script::Script& script, const mutants::Mutant* mutant, client::Settings settings = {});
 
-// The findings in a transcript that arrives in these pieces.
-std::expected<std::vector<rules::Finding>, base::TextError> check_transcript(std::span<const Bytes> pieces);
-
 }  // namespace pipespec::fuzz

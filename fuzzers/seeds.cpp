@@ -33,7 +33,7 @@ void add_transcript(Seeds& seeds, const Target& target, std::string_view text) {
   conversation::TranscriptReader reader(
       [&](const conversation::TranscriptHeader& header) { start = transcript_text(header); },
       [&](const conversation::Event& event) {
-        append(event.kind == conversation::EventKind::host_bytes ? host : client, event.bytes);
+        append(event.side == wire::Sender::host ? host : client, event.bytes);
         end = transcript_text(event);
         full |= start.size() + end.size() + 64 > target.max_size || event.kind == conversation::EventKind::finished;
         if (!full) start += end;

@@ -1,4 +1,5 @@
 // Planted faults that show only in the course of a conversation. Each case has at least one.
+#include "host/in_memory.h"
 #include "mutant.h"
 
 namespace pipespec::mutants {
@@ -166,6 +167,7 @@ std::vector<Mutant> capture_faults() {
       if (!t.kept.empty()) drop(t);
       if (s.key >= 1'000'000) t.kept = t.packet;
     })),
+    stamps_ahead_by(host::MemoryLimits().monotonic_ahead),
     of_packets("stamp-taken-once", "capture.timestamps-rise", "selection/one-counter", edit<Capture>([](Capture& c, Tamper& t) { c.timestamp = t.connected_at.count(); })),
     of_packets("no-pre-job-capture", "capture.jobs-bracketed", "capture/jobs", on(pre_job_capture, drop)),
     of_packets("no-post-job-capture", "capture.jobs-bracketed", "capture/jobs", on(post_job_capture, drop)),
@@ -247,6 +249,14 @@ std::vector<Mutant> survival_faults() {
 // clang-format on
 
 }  // namespace
+
+Mutant stamps_ahead_by(Duration drift) {
+  const auto shift = [drift](auto& stamped, Tamper&) { stamped.timestamp += drift.count(); };
+  return of_packets("stamps-with-clock-monotonic", "clock.monotonic-raw", "capture/clock", [shift](Tamper& t) {
+    edit<wire::Capture>(shift)(t);
+    edit_messages<wire::Event>(shift)(t);
+  });
+}
 
 std::vector<Mutant> conversation_faults() {
   std::vector<Mutant> all;

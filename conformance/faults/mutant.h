@@ -107,6 +107,9 @@ inline void unlist(wire::Metadata& metadata, std::initializer_list<wire::PacketT
                 [&](const wire::PacketVersion& entry) { return std::ranges::count(types, entry.type) != 0; });
 }
 
+// A client whose clock is so far ahead of the protocol's.
+Mutant stamps_ahead_by(Duration drift);
+
 // Faults in one packet, faults in the course of a conversation, and what a checker must accept.
 std::vector<Mutant> form_faults();
 std::vector<Mutant> conversation_faults();

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "certify/script_cases.h"
-#include "conversation/transcript.h"
 #include "host/in_memory.h"
 #include "mutant.h"
 #include "report/terminal.h"
+#include "rules/replay.h"
 
 namespace pipespec::mutants {
 namespace {
@@ -45,12 +45,10 @@ struct Recorded {
   std::function<void(const conversation::Event&)> recorder() {
     return [this](const conversation::Event& event) { text += transcript_text(event); };
   }
-  std::vector<rules::Finding> findings() const {
-    rules::Checker checker({});
-    conversation::TranscriptReader reader([](const auto&) {},
-                                          [&](const conversation::Event& event) { checker.on(event); });
-    EXPECT_TRUE(reader.feed(text) && reader.finish());
-    return checker.findings();
+  void expect_replays_as(const rules::Outcome& live, std::string_view name) const {
+    const rules::Outcome replayed = rules::replay({{as_bytes(text)}}).value();
+    EXPECT_TRUE(same_judgement(replayed, live))
+        << name << ": " << account_of(live) << "replays as " << account_of(replayed);
   }
 };
 
@@ -72,9 +70,9 @@ TEST(Proof, EachFaultBreaksItsOwnRuleAndNoOtherAndItsTranscriptAgrees) {
   for (const Mutant& fault : planted_faults()) {
     Recorded recorded;
     const rules::Outcome outcome =
-        host::run_in_memory(script_of(fault.caught_by), *make_peer(fault), {.on_event = recorded.recorder()});
+        host::run_in_memory(script_of(fault.caught_by), *make_peer(fault), {.observer = {recorded.recorder()}});
     expect_caught(fault, outcome);
-    EXPECT_EQ(recorded.findings(), outcome.findings) << fault.name;
+    recorded.expect_replays_as(outcome, fault.name);
   }
 }
 
@@ -88,8 +86,14 @@ TEST(Proof, EveryRuleHasAFaultAndEveryCaseCatchesOne) {
 
 TEST(Proof, EveryLegalVariantPassesEveryCase) {
   for (const Mutant& variant : legal_variants()) {
-    for (const auto& named : suite())
-      expect_accepted(variant, named.id, host::run_in_memory(named.script, *make_peer(variant)));
+    for (const auto& named : suite()) {
+      Recorded recorded;
+      const bool replayed = variant.name == "reference";
+      const rules::Outcome outcome = host::run_in_memory(named.script, *make_peer(variant),
+                                                         {.observer = {replayed ? recorded.recorder() : nullptr}});
+      expect_accepted(variant, named.id, outcome);
+      if (replayed) recorded.expect_replays_as(outcome, named.id);
+    }
   }
 }
 
@@ -125,6 +129,43 @@ TEST(Proof, AFloodExcusesLossOnlyWhereTheSocketMayHaveBeenFull) {
   EXPECT_EQ(verdict_of("repeat 100\nbarrier\nend", 90), Verdict::fail);
 }
 
+TEST(Proof, AnExcuseEndsAndASoftenedFindingNamesIt) {
+  const Mutant deaf{.name = "deaf", .on_command = on(wire::PacketType::job_selection, drop)};
+  const auto after = [&](const std::string& text) {
+    return host::run_in_memory(script::parse_script(text + "\njob 0 all\nexpect echo").value(), *make_peer(deaf))
+        .findings.at(0);
+  };
+  EXPECT_EQ(after("stall\nresume\nbarrier\nwait 1s\nbarrier").level, rules::Level::must);
+  EXPECT_EQ(after("repeat 33\nenable\nwait 30ms\ndisable\nwait 30ms\nend").level, rules::Level::must);
+  EXPECT_EQ(after("join\nrepeat 70\nlist\nend\nend\nbarrier\nwait 1s").level, rules::Level::must);
+  EXPECT_THAT(std::string(after("stall\nresume").excuse), ::testing::HasSubstr("the host was not reading"));
+  EXPECT_THAT(std::string(after("join\nrepeat 70\ndisable\nend\nend").excuse), ::testing::HasSubstr("flood"));
+}
+
+TEST(Proof, AClientThatNeverAnswersAgainAfterAStallFails) {
+  const Mutant stuck{.name = "stuck", .on_command = on(wire::PacketType::directory_request, drop)};
+  EXPECT_EQ(
+      host::run_in_memory(script::parse_script("stall\nwait 1s\nresume\nbarrier").value(), *make_peer(stuck)).verdict,
+      Verdict::fail);
+}
+
+TEST(Proof, EveryEndingReplaysWithItsReason) {
+  const std::pair<const char*, Verdict> endings[] = {{"expect captures 3", Verdict::inconclusive},
+                                                     {"set 10ms name:nothing", Verdict::skip},
+                                                     {"profile core\nsend 0x00040000 01", Verdict::inconclusive},
+                                                     {"set 1s first\nwait 600s", Verdict::inconclusive}};
+  for (const auto& [text, verdict] : endings) {
+    Recorded recorded;
+    const Mutant quiet{.name = "quiet"};
+    const rules::Outcome outcome =
+        host::run_in_memory(script::parse_script(text).value(), *make_peer(quiet), {.observer = {recorded.recorder()}},
+                            {.time = std::chrono::seconds(3)});
+    EXPECT_EQ(outcome.verdict, verdict) << text;
+    EXPECT_FALSE(outcome.reason.empty()) << text;
+    recorded.expect_replays_as(outcome, text);
+  }
+}
+
 TEST(Proof, AClientThatRefusesEverySelectionAsTooLongIsNotPassed) {
   const Mutant refuses{.name = "refuses",
                        .on_packet = edit<wire::Metadata>([](auto& metadata, Tamper&) { metadata.max_data_length = 0; }),
@@ -147,6 +188,43 @@ TEST(Proof, AClockThatIsALittleAheadIsNotedAndNotFailed) {
   EXPECT_EQ(outcome.verdict, Verdict::pass);
 }
 
+TEST(Proof, AnotherClockIsOneFindingAtAnyDriftAndScale) {
+  using namespace std::chrono_literals;
+  for (const Duration drift : std::initializer_list<Duration>{-1h, -300ms, -15ms, 3ms, 228ms, 300ms, 24h}) {
+    for (const double scale : {0.1, 0.8, 10.0}) {
+      for (const bool wrong : {false, true}) {
+        const Mutant client = wrong ? stamps_ahead_by(drift) : Mutant{};
+        const rules::Outcome outcome =
+            host::run_in_memory(script_of("capture/clock"), *make_peer(client), {.settings = {.timeout_scale = scale}},
+                                {.monotonic_ahead = drift});
+        EXPECT_EQ(rules_in(outcome),
+                  wrong ? std::set<std::string_view>{"clock.monotonic-raw"} : std::set<std::string_view>{})
+            << drift.count() << ' ' << scale << ' ' << account_of(outcome);
+        EXPECT_THAT(outcome.unchecked, ::testing::IsEmpty());
+      }
+    }
+  }
+}
+
+TEST(Proof, EveryOtherCaseIsJudgedOnTheClientsOwnClock) {
+  const Mutant client = stamps_ahead_by(std::chrono::seconds(30));
+  for (const auto& named : suite()) {
+    if (named.script.waived.empty()) continue;
+    const rules::Outcome outcome =
+        host::run_in_memory(named.script, *make_peer(client), {}, {.monotonic_ahead = std::chrono::seconds(30)});
+    EXPECT_THAT(rules_in(outcome), ::testing::IsEmpty()) << named.id << ": " << account_of(outcome);
+  }
+}
+
+TEST(Proof, ClocksThatAreTooCloseAreSaidToBeUnchecked) {
+  const Duration drift = std::chrono::microseconds(300);
+  const Mutant client = stamps_ahead_by(drift);
+  const rules::Outcome outcome =
+      host::run_in_memory(script_of("capture/clock"), *make_peer(client), {}, {.monotonic_ahead = drift});
+  EXPECT_EQ(outcome.verdict, Verdict::pass);
+  EXPECT_EQ(outcome.unchecked.at(0).rule, rules::RuleId("clock.monotonic-raw"));
+}
+
 TEST(Proof, ASampleGivesTheSameResultsThroughRealSockets) {
   const base::Cancellation cancellation;
   const bool isolate = live::can_isolate(true);
@@ -160,7 +238,7 @@ TEST(Proof, ASampleGivesTheSameResultsThroughRealSockets) {
       Recorded recorded;
       const rules::Outcome outcome = client.run(script_of(id), {.on_event = recorded.recorder()});
       mutant.rule.empty() ? expect_accepted(mutant, id, outcome) : expect_caught(mutant, outcome);
-      EXPECT_EQ(recorded.findings(), outcome.findings) << mutant.name;
+      recorded.expect_replays_as(outcome, mutant.name);
     }));
   };
   const std::vector<Mutant> faults = planted_faults();

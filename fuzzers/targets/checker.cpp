@@ -26,8 +26,9 @@ void fuzz_checker(Bytes input) try {
                            const auto value = decoder.decode(frame);
                            all_decode &= value || value.error().problem == wire::Problem::unknown_argument;
                          });
-  checker.on({.kind = conversation::EventKind::client_bytes, .bytes = input});
+  checker.on({.kind = conversation::EventKind::bytes, .bytes = input});
   checker.on({conversation::EventKind::finished});
+  if (!checker.limit_passed().empty()) return;
   for (const rules::Finding& finding : checker.findings()) check_finding(finding, input);
   require(all_decode || rules::any_must(checker.findings()), "unreadable-never-passes");
   require(rules::check_recording(input) == checker.findings(), "same-again");

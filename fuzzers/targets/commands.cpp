@@ -20,7 +20,7 @@ class Shell {
   void receive(std::span<const Bytes> pieces) {
     auto status = wire::Framer::Status::need_more;
     for (const Bytes piece : pieces) {
-      checker_.on({conversation::EventKind::host_bytes, now_, piece});
+      checker_.on({conversation::EventKind::bytes, now_, wire::Sender::host, piece});
       machine_.feed(piece);
       while ((status = machine_.step(now_)) == wire::Framer::Status::done) flush();
       if (status == wire::Framer::Status::too_long) return reconnect();
@@ -81,7 +81,8 @@ class Shell {
 
   void stall() {
     stalled_ = !stalled_;
-    checker_.on({stalled_ ? conversation::EventKind::stalled : conversation::EventKind::resumed, now_});
+    checker_.on(
+        {stalled_ ? conversation::EventKind::stalled : conversation::EventKind::resumed, now_, wire::Sender::host});
     flush();
   }
 
@@ -108,7 +109,7 @@ class Shell {
     if (stalled_) return;
     ByteVector bytes;
     machine_.take_output(bytes);
-    checker_.on({conversation::EventKind::client_bytes, now_, bytes});
+    checker_.on({conversation::EventKind::bytes, now_, wire::Sender::client, bytes});
     append(sent_, bytes);
   }
 

@@ -4,7 +4,7 @@
 
 #include "generate/streams.h"
 #include "oracles.h"
-#include "rules/limit.h"
+#include "rules/replay.h"
 
 namespace pipespec::fuzz {
 namespace {
@@ -17,23 +17,22 @@ std::string rewritten(std::string_view text) {
   return again;
 }
 
-void fuzz_transcript(Bytes input) try {
+void fuzz_transcript(Bytes input) {
   const std::string_view text = as_text(input);
-  const auto findings = check_transcript({&input, 1});
+  const auto outcome = rules::replay({&input, 1});
   const auto agrees = [&](std::span<const Bytes> pieces) {
-    const auto again = check_transcript(pieces);
-    return findings ? again == *findings : !again;
+    const auto again = rules::replay(pieces);
+    return outcome ? again && same_judgement(*again, *outcome) : !again;
   };
   // One of the three for each input, since each takes as long as the first reading.
   const auto saved = as_saved_on_windows(text);
   generate::Choices choices = choices_beside(input);
   if (input.size() % 3 == 0) require(agrees(generate::cut(choices, input)), "cuts-agree");
   if (input.size() % 3 == 1 && saved) require(agrees({{as_bytes(*saved)}}), "line-ends-change-nothing");
-  if (input.size() % 3 == 2 && findings) require(agrees({{as_bytes(rewritten(text))}}), "round-trips");
+  if (input.size() % 3 == 2 && outcome) require(agrees({{as_bytes(rewritten(text))}}), "round-trips");
 
-  if (!findings) return require_located(findings.error(), text);
-  for (const rules::Finding& finding : *findings) require(!finding.message.empty(), "finding-says-why");
-} catch (const rules::LimitExceeded&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  if (!outcome) return require_located(outcome.error(), text);
+  for (const rules::Finding& finding : outcome->findings) require(!finding.message.empty(), "finding-says-why");
 }
 
 const Registration transcript_target(

@@ -7,9 +7,9 @@
 
 namespace pipespec::base {
 
-inline Time now() {
+inline Time now(clockid_t clock = CLOCK_MONOTONIC_RAW) {
   timespec time{};
-  clock_gettime(CLOCK_MONOTONIC_RAW, &time);
+  clock_gettime(clock, &time);
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 

@@ -40,6 +40,8 @@ std::vector<NamedScript> conformance_suite() {
   for (const EmbeddedFile& file : conformance_scripts()) {
     auto script = script::parse_script(file.content);
     if (!script) throw std::logic_error(script.error().in(file.name));
+    // A wrong clock would fail every case that sees a timestamp, and hide what each is about.
+    if (!file.name.ends_with("/clock.pipe")) script->waived = {"clock.monotonic-raw"};
     suite.push_back({std::string(file.name.substr(0, file.name.rfind('.'))), std::move(*script), {}, file.content});
   }
   // In the order of a conversation, so that the first failure is the most basic one.

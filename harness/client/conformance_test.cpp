@@ -88,7 +88,7 @@ TEST(ReferencePeer, BreaksNoRuleInAnyOfItsForms) {
     conversation::PeerOutput out;
     Time now = 1000s;
     const auto deliver = [&] {
-      checker.on({conversation::EventKind::client_bytes, now, std::exchange(out.bytes, {})});
+      checker.on({conversation::EventKind::bytes, now, wire::Sender::client, std::exchange(out.bytes, {})});
     };
     for (int session = 0; session < 2; ++session) {
       checker.on({conversation::EventKind::connected, now});
@@ -96,7 +96,7 @@ TEST(ReferencePeer, BreaksNoRuleInAnyOfItsForms) {
       deliver();
       for (const wire::Packet& packet : commands) {
         const ByteVector bytes = wire::to_bytes(packet, form.order);
-        checker.on({conversation::EventKind::host_bytes, now, bytes});
+        checker.on({conversation::EventKind::bytes, now, wire::Sender::host, bytes});
         peer.on_bytes(now, bytes, out);
         deliver();
         const Time end = now + 700ms;
@@ -107,7 +107,7 @@ TEST(ReferencePeer, BreaksNoRuleInAnyOfItsForms) {
       }
       EXPECT_GT(checker.status().capture_rounds, 100);
       EXPECT_GT(checker.status().jobs, 100);
-      checker.on({conversation::EventKind::host_hung_up, now});
+      checker.on({conversation::EventKind::hung_up, now, wire::Sender::host});
       peer.on_disconnect(now, out);
     }
     checker.on({conversation::EventKind::finished, now});

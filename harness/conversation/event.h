@@ -1,34 +1,51 @@
-// One thing that happened in a conversation. The checker sees nothing else, and a transcript stores exactly these.
+// One thing that happened. A verdict is a function of the stream of these, and a transcript stores exactly them.
 #pragma once
 
 #include "base/bytes.h"
 #include "conversation/ending.h"
+#include "conversation/verdict.h"
+#include "wire/packet_type.h"
 
 namespace pipespec::conversation {
 
+using Side = wire::Sender;
+constexpr std::string_view name_of_side(Side side) { return side == Side::client ? "client" : "host"; }
+constexpr Side other(Side side) { return side == Side::client ? Side::host : Side::client; }
+
+// Connections count from 1. An event about the program or the run has the number of its latest connection.
+using ConnectionId = std::uint32_t;
+
 enum class EventKind : std::uint8_t {
-  started,    // the client's program was started
-  connected,  // a new connection, which starts a new conversation
-  client_bytes,
-  host_bytes,
-  stalled,  // the host stopped reading
+  started,    // the side's program was started
+  waived,     // the rule in `text` is left to another case
+  connected,  // a new connection
+  clock,      // the clock that `text` names is `amount` ns ahead of the protocol's
+  bytes,      // the side sent these
+  stalled,    // the side stopped reading
   resumed,
-  host_shut_read,
-  host_shut_write,
-  host_hung_up,
-  client_hung_up,
-  deadline,  // Checker::deadline() passed, and everything that had arrived by then was delivered
-  outgrew,   // the client's program passed the memory limit
-  ended,     // the client's program ended
-  finished,  // the host stopped judging, or the file ended
+  filled,  // the side's socket may have been full, since the other side had not read it for `amount` ns
+  shut_read,
+  shut_write,
+  hung_up,
+  deadline,  // the checker's deadline passed, and everything that had arrived by then was delivered
+  outgrew,   // the side's program passed the memory limit of `amount` MiB
+  ended,     // the side's program ended
+  finished,  // the run is over, with `verdict` unless a rule was broken; `text` is the reason
 };
 
 struct Event {
   EventKind kind;
   Time time{};
-  Bytes bytes{};                // for client_bytes and host_bytes
-  Ending ending{};              // for ended
-  std::uint64_t mebibytes = 0;  // for outgrew: the limit
+  Side side = Side::client;
+  Bytes bytes{};
+  ConnectionId connection = 1;
+  std::int64_t amount = 0;
+  std::string_view text{};
+  Verdict verdict = Verdict::pass;
+  Ending ending{};
 };
+
+// What a person reads of it after the side's name, such as "hangs up". Empty for bytes, and for the run's own affairs.
+std::string describe(const Event& event);
 
 }  // namespace pipespec::conversation

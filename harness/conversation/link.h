@@ -1,4 +1,4 @@
-// The host's end of a connection: a socket in a live run, a queue in memory.
+// Our end of a connection: a socket in a live run, a queue in memory.
 #pragma once
 
 #include <optional>
@@ -13,9 +13,9 @@ class Link {
 
   virtual ~Link() = default;
   virtual Time now() const = 0;
-  // Never waits. Returns how many bytes were taken, or nothing if the client has closed its end.
+  // Never waits. Returns how many bytes were taken, or nothing if the other side has closed its end.
   virtual std::optional<std::size_t> write(Bytes bytes) = 0;
-  // Whether the client has read all that was written.
+  // Whether the other side has read all that was written.
   virtual bool drained() const = 0;
   virtual void shut(Direction direction) = 0;
 };

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "base/text_lines.h"
-#include "conversation/event.h"
+#include "conversation/format_1.h"
 
 namespace pipespec::conversation {
 
@@ -40,6 +40,7 @@ class TranscriptReader {
 
   std::function<void(const TranscriptHeader&)> on_header_;
   std::function<void(const Event&)> on_event_;
+  std::optional<Format1> format_1_;
   std::string line_;
   std::size_t line_number_ = 1;
   bool header_read_ = false;

@@ -5,22 +5,10 @@
 namespace pipespec::host {
 
 void ExchangeLog::on_event(const conversation::Event& event) {
-  using enum conversation::EventKind;
   now_ = event.time;
-  switch (event.kind) {
-    case connected: return add(wire::Sender::client, "connects");
-    case stalled: return add(wire::Sender::host, "stops reading");
-    case resumed: return add(wire::Sender::host, "reads again");
-    case host_shut_read: return add(wire::Sender::host, "shuts down its reading side");
-    case host_shut_write: return add(wire::Sender::host, "shuts down its writing side");
-    case host_hung_up: return add(wire::Sender::host, "hangs up");
-    case client_hung_up: return add(wire::Sender::client, "hangs up");
-    case deadline: return add(wire::Sender::host, "stops waiting");
-    case ended: return add(wire::Sender::client, describe(event.ending));
-    case host_bytes:
-      return add(wire::Sender::host, "writes " + std::to_string(event.bytes.size()) + " bytes", 0, event.bytes);
-    default: return;
-  }
+  if (event.kind == conversation::EventKind::bytes && event.side == wire::Sender::host)
+    return add(event.side, "writes " + std::to_string(event.bytes.size()) + " bytes", 0, event.bytes);
+  if (std::string what = describe(event); !what.empty()) add(event.side, std::move(what));
 }
 
 void ExchangeLog::on_packet(wire::Sender sender, const wire::Frame& frame, std::uint64_t number) {

@@ -2,58 +2,65 @@
 
 #include <fmt/format.h>
 
-#include "rules/limit.h"
-
 namespace pipespec::host {
 
 using conversation::EventKind;
 
-Session::Session(const script::Script& script, conversation::Link& link, SessionOptions options)
+Session::Session(const script::Script& script, conversation::Shell& shell, SessionOptions options)
     : script_(script),
-      link_(link),
+      shell_(shell),
       options_(std::move(options)),
       checker_(options_.settings,
                [this](wire::Sender sender, const wire::Frame& frame) {
                  log_.on_packet(sender, frame, checker_.status().packets);
-                 if (options_.on_packet) options_.on_packet(sender, frame);
+                 if (options_.observer.on_packet) options_.observer.on_packet(sender, frame);
                }),
       outbox_(checker_.settings(), script.allow_huge) {}
 
 void Session::on(conversation::Event event) {
-  if (done_ || (event.kind == EventKind::client_hung_up && client_left_)) return;
+  const bool client_leaves = event.kind == EventKind::hung_up && event.side == wire::Sender::client;
+  if (done_ || (client_leaves && client_left_)) return;
   event.time = last_event_ = std::max(event.time, last_event_);
-  if (event.kind == EventKind::client_hung_up) client_left_ = checker_.status().linked;
+  if (client_leaves) client_left_ = checker_.status().linked;
   done_ = event.kind == EventKind::finished;
-  if (options_.on_event) options_.on_event(event);
+  if (options_.observer.on_event) options_.observer.on_event(event);
   log_.on_event(event);
-  try {
-    checker_.on(event);
-  } catch (const rules::LimitExceeded& limit) {
-    stop(limit.what());
-  }
-  if (!client_) client_ = checker_.status().metadata;
-  for (; findings_told_ < checker_.findings().size(); ++findings_told_) {
-    if (options_.on_finding) options_.on_finding(checker_.findings()[findings_told_]);
-  }
+  checker_.on(event);
+  tell_news();
 
   if (event.kind == EventKind::connected) {
+    if (next_step_ != 0) shell_.release(connection_);
+    for (const std::string_view rule : std::span(script_.waived).first(next_step_ == 0 ? script_.waived.size() : 0))
+      on({.kind = EventKind::waived,
+          .time = event.time,
+          .side = wire::Sender::host,
+          .connection = event.connection,
+          .text = rule});
+    connection_ = event.connection;
     accepting_ = false;
     reading_ = writing_ = true;
     outbox_.clear(true);
-  } else if (event.kind == EventKind::client_hung_up) {
-    reading_ = writing_ = false;
-  } else if (event.kind == EventKind::outgrew) {
-    stop();
-  } else if (event.kind == EventKind::ended) {
-    stop(fmt::format("the program {} before the case was over; keep it running longer", describe(event.ending)));
   }
+  if (client_leaves) reading_ = writing_ = false;
+  const bool past_limit = !checker_.limit_passed().empty() && !options_.keep_listening;
+  if (event.kind == EventKind::outgrew || event.kind == EventKind::ended || past_limit) stop("");
+}
+
+void Session::tell_news() {
+  const Observer& observer = options_.observer;
+  for (; findings_told_ < checker_.findings().size(); ++findings_told_) {
+    if (observer.on_finding) observer.on_finding(checker_.findings()[findings_told_]);
+  }
+  if (!checker_.limit_passed().empty() && !std::exchange(limit_told_, true) && observer.on_notice)
+    observer.on_notice(checker_.limit_passed());
 }
 
 void Session::advance(Time now) {
   now_ = now;
   wake_time_ = never;
-  if (std::exchange(write_failed_, false)) emit(EventKind::client_hung_up);
-  if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now});
+  if (options_.observer.on_turn && !done_) options_.observer.on_turn(*this);
+  if (std::exchange(write_failed_, false)) on({EventKind::hung_up, now, wire::Sender::client, {}, connection_});
+  if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now, wire::Sender::host, {}, connection_});
   while (!done_ && (!accepting_ || next_step_ != 0)) {
     const bool given_up = client_left_ || (checker_.status().broken && !options_.keep_listening);
     if (given_up && next_step_ < script_.steps.size()) {
@@ -61,7 +68,7 @@ void Session::advance(Time now) {
       step_is_new_ = true;
       blocked_since_ = never;
     }
-    if (step_is_new_) step_started_ = link_.now();
+    if (step_is_new_) step_started_ = shell_.now();
     if (next_step_ == script_.steps.size()) return settle();
     step_is_new_ = std::visit([this](const auto& action) { return run(action); }, script_.steps[next_step_].action);
     if (!step_is_new_ && !client_left_) return;
@@ -83,30 +90,29 @@ void Session::settle() {
   over(settled == never ? await_checker(checker_, step_started_, now_) : WaitState{WaitState::Kind::waiting, settled});
 }
 
-void Session::stop(std::string reason) {
-  if (done_) return;
-  if (!reason.empty()) {
-    verdict_ = conversation::Verdict::inconclusive;
-    reason_ = std::move(reason);
-  }
-  emit(EventKind::finished);
+void Session::stop(std::string_view reason) {
+  end_with(reason.empty() ? conversation::Verdict::pass : conversation::Verdict::inconclusive, reason);
+}
+
+void Session::end_with(conversation::Verdict verdict, std::string_view reason) {
+  on({EventKind::finished, shell_.now(), wire::Sender::host, {}, connection_, 0, reason, verdict});
 }
 
 void Session::finish() {
   const bool past_limit = script_.profile == conversation::Profile::core && checker_.status().provoked;
   stop(past_limit
            ? "a command was malformed or longer than the client's max data length, which a core case may not send"
-           : "");
+       : options_.doubt ? options_.doubt()
+                        : "");
 }
 
 bool Session::give_up(conversation::Verdict verdict, const std::string& reason) {
   const std::size_t line = script_.steps[std::min(next_step_, script_.steps.size() - 1)].line;
   if (options_.keep_listening) {
-    if (options_.on_command_skipped) options_.on_command_skipped(fmt::format("line {}: {}", line, reason));
+    if (options_.observer.on_notice) options_.observer.on_notice(fmt::format("skips line {}: {}", line, reason));
     return true;
   }
-  stop(verdict == conversation::Verdict::skip ? reason : fmt::format("line {}: {}", line, reason));
-  verdict_ = verdict;
+  end_with(verdict, verdict == conversation::Verdict::skip ? reason : fmt::format("line {}: {}", line, reason));
   return true;
 }
 
@@ -129,9 +135,9 @@ bool Session::run(const script::step::Send& send) {
 }
 
 bool Session::flush() {
-  const auto progress = outbox_.flush(link_, [this](Bytes bytes) {
+  const auto progress = outbox_.flush(shell_.link(connection_), [this](Bytes bytes) {
     blocked_since_ = never;
-    emit(EventKind::host_bytes, bytes);
+    emit(EventKind::bytes, bytes);
   });
   if (progress == Outbox::Progress::blocked) return write_stuck();
   blocked_since_ = never;
@@ -146,7 +152,7 @@ bool Session::flush() {
 bool Session::write_stuck() {
   // A client that is blocked on us cannot read, so a stall ends when it has come to that.
   if (checker_.status().stalled) emit(EventKind::resumed);
-  blocked_since_ = std::min(blocked_since_, link_.now());
+  blocked_since_ = std::min(blocked_since_, shell_.now());
   const Time limit = blocked_since_ + checker_.settings().patience();
   if (now_ < limit) return over({WaitState::Kind::waiting, limit});
   const rules::Status& status = checker_.status();
@@ -197,7 +203,7 @@ bool Session::run(script::step::Require require) {
 
 bool Session::run(script::step::Control control) {
   const auto shut = [&](conversation::Link::Direction direction, EventKind kind) {
-    link_.shut(direction);
+    shell_.link(connection_).shut(direction);
     reading_ = reading_ && direction == conversation::Link::Direction::write;
     writing_ = writing_ && direction == conversation::Link::Direction::read;
     emit(kind);
@@ -205,11 +211,9 @@ bool Session::run(script::step::Control control) {
   switch (control) {
     case script::step::Control::stall: emit(EventKind::stalled); break;
     case script::step::Control::resume: emit(EventKind::resumed); break;
-    case script::step::Control::hang_up: shut(conversation::Link::Direction::both, EventKind::host_hung_up); break;
-    case script::step::Control::shut_read: shut(conversation::Link::Direction::read, EventKind::host_shut_read); break;
-    case script::step::Control::shut_write:
-      shut(conversation::Link::Direction::write, EventKind::host_shut_write);
-      break;
+    case script::step::Control::hang_up: shut(conversation::Link::Direction::both, EventKind::hung_up); break;
+    case script::step::Control::shut_read: shut(conversation::Link::Direction::read, EventKind::shut_read); break;
+    case script::step::Control::shut_write: shut(conversation::Link::Direction::write, EventKind::shut_write); break;
     case script::step::Control::reconnect: return reconnect();
   }
   return true;
@@ -228,28 +232,31 @@ bool Session::reconnect() {
 }
 
 bool Session::run(script::step::Expect expect) {
-  const rules::Status& status = checker_.status();
   if (step_is_new_) expectation_.emplace(expect, checker_, step_started_);
-  if (expect.what != script::step::Awaited::barrier) return over(expectation_->poll(now_));
+  return expect.what == script::step::Awaited::barrier ? barrier() : over(expectation_->poll(now_));
+}
 
-  // After a stall the answer may be dropped behind what has piled up, so ask again until one gets through.
-  const Time retry = status.lossy && !status.stalled && status.directories_owed != 0
-                         ? last_request_ + checker_.settings().grace()
-                         : never;
-  const bool ask = step_is_new_ || now_ >= retry;
-  if (ask) last_request_ = link_.now();
-  if (ask || blocked_on_write() || outbox_.wake_time() != never) {
-    step_is_new_ = ask && !blocked_on_write();
+// While packets may be lost so may the answer, so ask again until one gets through.
+bool Session::barrier() {
+  const rules::Status& status = checker_.status();
+  if (step_is_new_) directories_at_barrier_ = status.directories;
+  const bool unanswered = status.directories == directories_at_barrier_ && !status.provoked && !status.stalled;
+  const Duration interval = checker_.settings().grace();
+  const bool lost = status.directories_owed == 0 ? !status.broken : status.excused && now_ >= last_request_ + interval;
+  const bool ask = step_is_new_ || (unanswered && lost);
+  if (ask) last_request_ = shell_.now();
+  if (ask || blocked_since_ != never || outbox_.wake_time() != never) {
+    step_is_new_ = ask && blocked_since_ == never;
     if (!run(script::step::Send{wire::PacketType::directory_request, {}})) return false;
   }
-  if (status.lossy && !status.stalled) wake_time_ = last_request_ + checker_.settings().grace();
+  if (status.excused && unanswered) wake_time_ = last_request_ + interval;
   return over(expectation_->poll(now_));
 }
 
 rules::Outcome Session::outcome() const {
-  const bool failed = any_must(checker_.findings());
-  return {failed ? conversation::Verdict::fail : verdict_, failed ? "" : reason_, checker_.findings(), client_,
-          log_.lines()};
+  rules::Outcome outcome = checker_.outcome();
+  outcome.exchange = log_.lines();
+  return outcome;
 }
 
 }  // namespace pipespec::host

@@ -1,44 +1,67 @@
-// Runs one script against one client, with the checker watching. It does no I/O: a shell feeds it what happens,
-// and it acts through a Link. The same session serves sockets and in-memory runs.
+// Plays the host by a script, with the checker watching. It does no I/O, so it serves sockets and in-memory runs alike.
 #pragma once
 
-#include "conversation/verdict.h"
+#include "conversation/actor.h"
 #include "host/exchange_log.h"
 #include "host/expectation.h"
 #include "host/outbox.h"
 
 namespace pipespec::host {
 
+class Session;
+
+// Whoever follows a session: a transcript, a console, a test or the fuzzer.
+struct Observer {
+  std::function<void(const conversation::Event&)> on_event{};  // every event that the checker sees, before it does
+  std::function<void(Session&)> on_turn{};  // before the session acts on what has arrived; it may stop the session
+  rules::Checker::PacketListener on_packet{};
+  std::function<void(const rules::Finding&)> on_finding{};  // the first of each rule
+  std::function<void(const std::string&)> on_notice{};      // with keep_listening: what it skips, or no longer judges
+};
+
+// An observer that calls whichever of those members `follower` has.
+template <class Follower>
+Observer observer_of(const std::shared_ptr<Follower>& follower) {
+  Observer observer;
+  if constexpr (requires { &Follower::on_event; }) observer.on_event = std::bind_front(&Follower::on_event, follower);
+  if constexpr (requires { &Follower::on_turn; }) observer.on_turn = std::bind_front(&Follower::on_turn, follower);
+  if constexpr (requires { &Follower::on_packet; })
+    observer.on_packet = std::bind_front(&Follower::on_packet, follower);
+  if constexpr (requires { &Follower::on_finding; })
+    observer.on_finding = std::bind_front(&Follower::on_finding, follower);
+  if constexpr (requires { &Follower::on_notice; })
+    observer.on_notice = std::bind_front(&Follower::on_notice, follower);
+  return observer;
+}
+
 struct SessionOptions {
   rules::Settings settings{};
   // As a mock host does: go on past a failed wait, and listen after the last command until the client leaves.
   bool keep_listening = false;
-  std::function<void(const conversation::Event&)> on_event{};  // every event that the checker sees, for a transcript
-  rules::Checker::PacketListener on_packet{};
-  std::function<void(const rules::Finding&)> on_finding{};       // the first of each rule
-  std::function<void(const std::string&)> on_command_skipped{};  // only with keep_listening
+  Observer observer{};
+  // Asked when the script has run to its end: why that is no pass, if the shell knows a reason.
+  std::function<std::string()> doubt{};
 };
 
-class Session {
+class Session final : public conversation::Actor {
  public:
-  // The script and the link must outlive the session.
-  Session(const script::Script& script, conversation::Link& link, SessionOptions options = {});
+  // The script and the shell must outlive the session.
+  Session(const script::Script& script, conversation::Shell& shell, SessionOptions options = {});
 
-  // What the shell saw: started, connected, client_bytes, client_hung_up, outgrew or ended.
-  void on(conversation::Event event);
-  // Runs the script as far as it can. All that had arrived by `now` must have been passed to on(): then a late shell
-  // cannot make a client look silent.
-  void advance(Time now);
-  // Ends the session early. With a reason, it is inconclusive unless it has already failed.
-  void stop(std::string reason = {});
+  void on(conversation::Event event) override;
+  void advance(Time now) override;
+  void stop(std::string_view reason) override;
 
-  // What the shell should wait for before it calls advance() again.
-  Time wake_time() const { return std::min(wake_time_, checker_.deadline()); }
+  Time wake_time() const override { return std::min(wake_time_, checker_.deadline()); }
+  bool reading(conversation::ConnectionId connection) const override {
+    return connection == connection_ && reading_ && !checker_.status().stalled;
+  }
+  bool blocked_on_write(conversation::ConnectionId connection) const override {
+    return connection == connection_ && blocked_since_ != never;
+  }
+  bool done() const override { return done_; }
+  // Whether the script is waiting for the client to connect.
   bool accepting() const { return accepting_ && !done_; }
-  bool reading() const { return reading_ && !checker_.status().stalled; }
-  bool blocked_on_write() const { return blocked_since_ != never; }
-
-  bool done() const { return done_; }
   const rules::Checker& checker() const { return checker_; }
   rules::Outcome outcome() const;
 
@@ -54,7 +77,12 @@ class Session {
   bool run(script::step::Control control);
   bool run(script::step::Expect expect);
 
-  void emit(conversation::EventKind kind, Bytes bytes = {}) { on({kind, link_.now(), bytes}); }
+  void emit(conversation::EventKind kind, Bytes bytes = {}) {
+    on({kind, shell_.now(), wire::Sender::host, bytes, connection_});
+  }
+  void end_with(conversation::Verdict verdict, std::string_view reason);
+  void tell_news();
+  bool barrier();
   bool flush();
   bool write_stuck();
   bool reconnect();
@@ -64,7 +92,8 @@ class Session {
   void finish();
 
   const script::Script& script_;
-  conversation::Link& link_;
+  conversation::Shell& shell_;
+  conversation::ConnectionId connection_ = 1;
   SessionOptions options_;
   ExchangeLog log_;
   rules::Checker checker_;
@@ -77,6 +106,7 @@ class Session {
   Time step_started_{};
   std::optional<Expectation> expectation_;
   Time last_request_{};
+  std::uint64_t directories_at_barrier_ = 0;
   Time blocked_since_ = never;
 
   Time now_{};
@@ -89,9 +119,7 @@ class Session {
   bool write_failed_ = false;
   bool client_left_ = false;
   bool done_ = false;
-  conversation::Verdict verdict_ = conversation::Verdict::pass;
-  std::string reason_;
-  std::optional<wire::Metadata> client_;
+  bool limit_told_ = false;
 };
 
 }  // namespace pipespec::host

@@ -20,20 +20,13 @@ struct LiveOptions {
   std::uint64_t memory_limit = 0;  // resident MiB of the process that connected; 0: none
 };
 
-// What a caller adds to one run.
-struct LiveHooks {
-  std::function<void(const conversation::Event&)> on_event{};
-  // Called at least every 50 ms once the client has connected, with the process that did. It may stop the session.
-  std::function<void(host::Session&, pid_t)> on_tick{};
-};
-
 // Several threads may call run() at once when the clients are isolated.
 class LiveClient {
  public:
   LiveClient(LiveOptions options, const base::Cancellation& cancellation);
 
   // Throws CannotRun if the client cannot be started, or if no client has ever connected.
-  rules::Outcome run(const script::Script& script, const LiveHooks& hooks = {});
+  rules::Outcome run(const script::Script& script, const host::Observer& observer = {});
   const rules::Settings& settings() const { return options_.settings; }
 
  private:

@@ -12,26 +12,11 @@ Conversation::Conversation(Output& output, Style style, std::size_t connection, 
       start_(start) {}
 
 void Conversation::on_event(const conversation::Event& event) {
-  using enum conversation::EventKind;
   time_ = event.time - start_;
-  switch (event.kind) {
-    case connected: return say(wire::Sender::client, "connects");
-    case stalled: return say(wire::Sender::host, "is not reading");
-    case resumed: return say(wire::Sender::host, "reads again");
-    case host_shut_read: return say(wire::Sender::host, "shuts down its reading side");
-    case host_shut_write: return say(wire::Sender::host, "shuts down its writing side");
-    case host_hung_up: return say(wire::Sender::host, "hangs up");
-    case client_hung_up: return say(wire::Sender::client, "hangs up");
-    case deadline: return say(wire::Sender::host, "stops waiting");
-    case outgrew:
-      return say(wire::Sender::client, "passes the memory limit of " + std::to_string(event.mebibytes) + " MiB");
-    case ended: {
-      const std::string& output = event.ending.output;
-      return say(wire::Sender::client, base::printable("the program " + describe(event.ending) +
-                                                       (output.empty() ? "" : "; it printed: " + output)));
-    }
-    default: return;
-  }
+  std::string what = describe(event);
+  if (event.kind == conversation::EventKind::ended) what.insert(0, "the program ");
+  if (!event.ending.output.empty()) what += "; it printed: " + event.ending.output;
+  if (!what.empty()) say(event.side, base::printable(what));
 }
 
 std::optional<Damage> Conversation::on_packet(wire::Sender sender, const wire::Frame& frame) {

@@ -7,7 +7,7 @@
 #include "recordings/input.h"
 #include "report/report_files.h"
 #include "report/terminal.h"
-#include "rules/checker.h"
+#include "rules/replay.h"
 
 namespace pipespec::recordings {
 namespace {
@@ -18,7 +18,7 @@ class FileJudge {
 
   void on(const conversation::TranscriptHeader& header) {
     header_ = header;
-    checker_.emplace(rules::Settings{.timeout_scale = header.timeout_scale});
+    checker_.emplace(rules::settings_for(header));
   }
 
   void on(const conversation::Event& event) {
@@ -30,9 +30,9 @@ class FileJudge {
       return;
     }
     if (event.kind == connected || event.kind == finished) note_connection();
-    connected_ |= event.kind == connected;
-    if (event.kind == ended) ending_ = event.ending;
     checker_->on(event);
+    if (!checker_->limit_passed().empty() && kind_ != FileKind::transcript)
+      throw std::runtime_error(checker_->limit_passed());
   }
 
   const conversation::TranscriptHeader& header() const { return header_; }
@@ -48,10 +48,8 @@ class FileJudge {
   }
 
   rules::Outcome outcome() const {
-    if (any_must(findings())) return {conversation::Verdict::fail, "", findings(), client_};
-    const std::string reason = why_no_verdict();
-    return {reason.empty() ? conversation::Verdict::pass : conversation::Verdict::inconclusive, reason, findings(),
-            client_};
+    if (kind_ != FileKind::host_recording) return checker_->outcome();
+    return {any_must(findings()) ? conversation::Verdict::fail : conversation::Verdict::pass, "", findings()};
   }
 
  private:
@@ -59,16 +57,8 @@ class FileJudge {
   void note_connection() {
     const rules::Status& status = checker_->status();
     packets_ += status.packets;
-    if (client_ || status.packets == 0) return;
-    client_ = status.metadata;
+    if (packets_ != status.packets || status.packets == 0) return;
     layout_ = describe(status.layouts);
-  }
-
-  std::string why_no_verdict() const {
-    if (kind_ != FileKind::transcript) return "";
-    if (!connected_) return "the client never connected";
-    if (ending_) return "the program " + describe(*ending_) + " before the case was over; keep it running longer";
-    return packets_ == 0 ? "the client sent no packet" : "";
   }
 
   FileKind kind_;
@@ -76,10 +66,8 @@ class FileJudge {
   std::optional<rules::Checker> checker_;
   HostStream host_;
   std::uint64_t packets_ = 0;
-  std::optional<wire::Metadata> client_;
+
   std::string layout_ = "not known";
-  bool connected_ = false;
-  std::optional<conversation::Ending> ending_;
 };
 
 // One transcript is one case of its suite, so a known failure that other cases may show is not stale.
@@ -100,8 +88,7 @@ std::string verdict_text(const report::Run& run) {
   const report::CaseResult& result = run.cases.front();
   const auto& findings = result.outcome.findings;
   const auto must = std::ranges::count(findings, rules::Level::must, &rules::Finding::level);
-  if (result.outcome.verdict == conversation::Verdict::inconclusive)
-    return "no verdict: " + result.outcome.reason + '\n';
+  if (!result.outcome.reason.empty()) return "no verdict: " + base::printable_block(result.outcome.reason) + '\n';
   return fmt::format("{}: {} must, {} should\n",
                      run.exit_status() == report::ExitStatus::broken ? "FAIL"
                      : must != 0                                     ? "failed as known"

@@ -54,7 +54,8 @@ class ClientStream {
   rules::Settings settings_{rules::Source::recording};
   rules::Findings findings_;
   rules::Findings ignored_;
-  rules::Context context_{settings_, findings_};
+  rules::ClockWatch clock_;
+  rules::Context context_{settings_, findings_, clock_};
   rules::FramingWatch framing_{context_};
   std::uint64_t unread_ = 0;
 };
@@ -87,10 +88,11 @@ class FileDump {
       start_connection();
     }
     conversation_->on_event(event);
-    if (event.kind == conversation::EventKind::client_bytes) {
+    if (event.kind != conversation::EventKind::bytes) return;
+    if (event.side == wire::Sender::client) {
       client_->feed(event.bytes);
       while (const wire::Frame* frame = client_->next()) print_packet(wire::Sender::client, *frame);
-    } else if (event.kind == conversation::EventKind::host_bytes) {
+    } else {
       if (!host_) host_.emplace(client_->status().order);
       host_->feed(event.bytes);
       while (const wire::Frame* frame = host_->next()) print_packet(wire::Sender::host, *frame);

@@ -31,7 +31,6 @@ std::size_t FileInput::read_some(MutableBytes into) {
 }
 
 void FileInput::read(const Handlers& handlers) {
-  using enum conversation::EventKind;
   const auto require = [&](const std::expected<void, base::TextError>& read) {
     if (!read) throw std::runtime_error(read.error().in(name_));
   };
@@ -41,11 +40,14 @@ void FileInput::read(const Handlers& handlers) {
     if (kind_ == FileKind::transcript) {
       require(transcript.feed(as_text(bytes)));
     } else {
-      handlers.on_event({.kind = kind_ == FileKind::host_recording ? host_bytes : client_bytes, .bytes = bytes});
+      handlers.on_event({conversation::EventKind::bytes,
+                         {},
+                         kind_ == FileKind::host_recording ? wire::Sender::host : wire::Sender::client,
+                         bytes});
     }
     handlers.on_block();
   }
-  kind_ == FileKind::transcript ? require(transcript.finish()) : handlers.on_event({finished});
+  kind_ == FileKind::transcript ? require(transcript.finish()) : handlers.on_event({conversation::EventKind::finished});
 }
 
 }  // namespace pipespec::recordings

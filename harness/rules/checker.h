@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "conversation/event.h"
-#include "rules/finding.h"
+#include "rules/outcome.h"
 #include "rules/status.h"
 #include "wire/framer.h"
 
@@ -21,7 +21,7 @@ class Checker {
   Checker& operator=(const Checker&) = delete;
   ~Checker();
 
-  // Times never fall. A recording needs only client_bytes and finished. Throws LimitExceeded (rules/limit.h).
+  // Times never fall. A recording needs only its bytes and `finished`.
   void on(const conversation::Event& event);
 
   // When to send a deadline event, if nothing else happens first.
@@ -31,6 +31,11 @@ class Checker {
 
   // In the order in which they first showed. An entry changes only in its count.
   const std::vector<Finding>& findings() const;
+  // Which of our own limits the input has passed, if any. Judging goes on without the rules that it affects.
+  const std::string& limit_passed() const;
+  // Final once `finished` has come.
+  Outcome outcome() const;
+  // Of the latest connection.
   const Status& status() const;
   const Settings& settings() const;
 
@@ -39,7 +44,7 @@ class Checker {
   std::unique_ptr<State> state_;
 };
 
-// The findings in a client's bytes alone.
+// The findings in a client's bytes alone. Throws LimitExceeded (rules/limit.h).
 std::vector<Finding> check_recording(Bytes client_bytes);
 
 bool any_must(std::span<const Finding> findings);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "rules/findings.h"
-#include "rules/limit.h"
+
 #include "wire/packet.h"
 #include "wire/test_support.h"
 
@@ -132,7 +132,11 @@ TEST(Guids, ReuseIsSeenWhetherTheyCountUpOrNot) {
 TEST(Guids, PastTheLimitThereIsNoVerdict) {
   const ByteVector stream = testing::read_recording("armnn-20.08-timeline.client.bin");
   Checker checker({.source = Source::recording, .max_guids = 100});
-  EXPECT_THROW(checker.on({.kind = conversation::EventKind::client_bytes, .bytes = stream}), LimitExceeded);
+  checker.on({.kind = conversation::EventKind::bytes, .bytes = stream});
+  checker.on({conversation::EventKind::finished});
+  EXPECT_EQ(checker.outcome().verdict, conversation::Verdict::inconclusive);
+  EXPECT_THAT(checker.outcome().reason, HasSubstr("limit of 100 GUIDs"));
+  EXPECT_THAT(ids_at(Level::should, checker.findings()), ElementsAre("timeline.directory-length"));
 }
 
 TEST(Quote, EscapesWhatATerminalWouldActOn) {
@@ -141,9 +145,10 @@ TEST(Quote, EscapesWhatATerminalWouldActOn) {
 
 TEST(Catalogue, IdsAreUniqueAndInAKnownArea) {
   for (const RuleId rule : all_rules()) {
-    EXPECT_THAT(std::string(rule->id),
-                ::testing::MatchesRegex(
-                    "(framing|metadata|handshake|directory|selection|capture|timeline|survival|buffer)\\.[a-z-]+"));
+    EXPECT_THAT(
+        std::string(rule->id),
+        ::testing::MatchesRegex(
+            "(framing|metadata|handshake|directory|selection|capture|timeline|clock|survival|buffer)\\.[a-z-]+"));
     EXPECT_EQ(find_rule(rule->id), &*rule) << rule->id;
   }
 }

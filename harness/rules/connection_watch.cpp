@@ -1,5 +1,6 @@
 #include "rules/connection_watch.h"
 
+#include "rules/limit.h"
 #include "wire/selection.h"
 
 namespace pipespec::rules {
@@ -20,52 +21,77 @@ wire::Decoded<Selection> read_selection(const wire::Frame& frame) {
 }  // namespace
 
 void ConnectionWatch::on(const conversation::Event& event) {
-  Status& status = context_.status;
-  context_.now = event.time;
+  using enum conversation::EventKind;
+  previous_event_ = std::exchange(context_.now, event.time);
+  review_excuses();
   switch (event.kind) {
-    case conversation::EventKind::started:
-    case conversation::EventKind::outgrew: break;
-    case conversation::EventKind::connected: status.linked = true; break;
-    case conversation::EventKind::client_bytes: on_client_bytes(event.bytes); break;
-    case conversation::EventKind::host_bytes: on_host_bytes(event.bytes); break;
-    case conversation::EventKind::stalled:
-      status.stalled = true;
-      excuse_loss();
-      break;
-    case conversation::EventKind::resumed:
-      status.stalled = false;
-      context_.busy_until = std::max(context_.busy_until, event.time);
-      break;
-    case conversation::EventKind::client_hung_up: on_client_hang_up(); break;
-    case conversation::EventKind::deadline: expire(); break;
-    case conversation::EventKind::ended: hung_up_at_ = never; [[fallthrough]];
-    case conversation::EventKind::host_shut_read:
-    case conversation::EventKind::host_shut_write:
-    case conversation::EventKind::host_hung_up:
-    case conversation::EventKind::finished: finish(); break;
+    case connected: context_.status.linked = true; break;
+    case deadline: expire(); break;
+    case ended: hung_up_at_ = never; [[fallthrough]];
+    case finished: finish(); break;
+    default: on_deed(event);
+  }
+  review_excuses();
+}
+
+void ConnectionWatch::on_deed(const conversation::Event& event) {
+  using enum conversation::EventKind;
+  if (event.side == conversation::Side::client) {
+    if (event.kind == bytes) on_client_bytes(event.bytes);
+    if (event.kind == hung_up) on_client_hang_up();
+    // Until the ack it has nothing to drop.
+    if (event.kind == filled && context_.status.acked)
+      excuse(Excuses::Cause::full_socket, event.time - Duration(event.amount), event.time);
+    return;
+  }
+  if (event.kind == bytes) on_host_bytes(event.bytes);
+  if (event.kind == shut_read || event.kind == shut_write || event.kind == hung_up) finish();
+  if (event.kind == stalled) {
+    context_.status.stalled = true;
+    excuse(Excuses::Cause::stall, event.time, never);
+  }
+  if (event.kind == resumed) {
+    if (std::exchange(context_.status.stalled, false)) context_.excuses.lift(event.time);
+    context_.busy_until = std::max(context_.busy_until, event.time);
   }
 }
 
-void ConnectionWatch::excuse_loss() {
-  context_.status.lossy = true;
-  context_.findings.excuse_loss(true);
+void ConnectionWatch::make_way(Time now) { on({conversation::EventKind::finished, now}); }
+
+void ConnectionWatch::excuse(Excuses::Cause cause, Time start, Time over) {
+  context_.excuses.open(cause, start, over);
+  review_excuses();
 }
 
-// A host that asks for more than it reads in time fills the client's socket, and to the client that is a stall. It
-// shows in how much one read brings: Linux charges a write up to twice its size and 1 KiB, against 208 KiB by default.
+void ConnectionWatch::review_excuses() {
+  Status& status = context_.status;
+  context_.excuses.review(context_.now, context_.settings.grace(),
+                          status.answers_owed() != 0 || status.timeline_directory_owed);
+  status.excused = context_.excuses.in_force();
+  context_.findings.excuse_loss(context_.excuses.cause_since(context_.now));
+}
+
+// A client that writes a few bytes at a time fills its socket with the answers to a flood, and no read shows it.
+void ConnectionWatch::count_towards_flood() {
+  constexpr std::uint64_t flood = 64;  // well above the four that gatord sends at once, and below any real queue
+  constexpr Duration unhurried = std::chrono::milliseconds(10);  // time enough for a command that needs no answer
+  const Duration pause = context_.now - std::exchange(last_command_, context_.now);
+  if (pause >= unhurried && context_.status.answers_owed() == 0) hurried_commands_ = 0;
+  if (++hurried_commands_ > flood) excuse(Excuses::Cause::flood, context_.now, context_.now);
+}
+
 void ConnectionWatch::on_client_bytes(Bytes bytes) {
-  constexpr std::size_t half_a_socket = 104 << 10;
-  const Status& status = context_.status;
-  const bool fast = status.capturing && periodic_.selection().period() < std::chrono::milliseconds(1);
-  const bool pressed = context_.live() && (status.directories_owed > 1 || fast);
-  std::size_t charged = 2 * bytes.size();
+  Status& status = context_.status;
   framing_.feed(bytes);
   while (const wire::Frame* frame = framing_.next()) {
-    charged += 1024;
-    if (pressed && charged >= half_a_socket) excuse_loss();
     const std::size_t owed = status.answers_owed();
-    on_client_packet(*frame);
-    if (owed != 0 && status.answers_owed() == 0) commands_in_flight_ = 0;
+    try {
+      on_client_packet(*frame);
+    } catch (const LimitExceeded& limit) {
+      context_.findings.pass_limit(fmt::format("{}, so packet {} was not judged", limit.what(), status.packets));
+      status.provoked = true;  // what follows from a packet that we could not read is not the client's fault
+    }
+    if (owed != 0 && status.answers_owed() == 0) hurried_commands_ = 0;
   }
 }
 
@@ -128,11 +154,15 @@ void ConnectionWatch::on_capture(const wire::Frame& frame, wire::CaptureKind kin
   if (!judged) return;
   // A job's first capture may be of a job that began before the connection.
   const auto earliest = kind == wire::CaptureKind::pre_job ? context_.started_at : context_.connected_at;
+  // The first sample cannot be older than its selection, which shows a clock that is only a little behind.
+  if (context_.live() && kind == wire::CaptureKind::periodic && status.captures == 1)
+    context_.clock.on_stamp(time_of(capture->timestamp), first_selection_, context_.now, context_.findings,
+                            "capture.timestamps-on-clock", in_body(0, 8));
   context_.on_clock(capture->timestamp, earliest, "capture.timestamps-on-clock", in_body(0, 8));
+  const Time stamp = context_.clock.corrected(capture->timestamp);
   const bool periodic = kind == wire::CaptureKind::periodic;
-  if (capture->samples.empty())
-    (periodic ? periodic_.selection() : jobs_.selection()).admit_empty(time_of(capture->timestamp));
-  periodic ? periodic_.on_capture(*capture) : jobs_.on_capture(*capture);
+  if (capture->samples.empty()) (periodic ? periodic_.selection() : jobs_.selection()).admit_empty(stamp);
+  periodic ? periodic_.on_capture(*capture, stamp) : jobs_.on_capture(*capture, stamp);
 }
 
 void ConnectionWatch::on_host_bytes(Bytes bytes) {
@@ -162,14 +192,14 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
   const bool optional = type != ack && type != directory_request;
   context_.unknown_sent |= optional && !status.lists(type);
   commands_before_ack_ |= !status.acked && type != ack;
-  // A client that writes a few bytes at a time fills its socket with the answers to so many, and no read shows it.
-  if (++commands_in_flight_ > 64) excuse_loss();
+  count_towards_flood();
   timeline_.on_command();
   if (!may_send(wire::Sender::host, type)) return;
 
   if (type == periodic_selection || type == job_selection) {
     auto selection = read_selection(frame);
     status.provoked |= !selection;
+    if (!first_selection_) first_selection_ = previous_event_;  // a write is timed when it is over
     if (selection)
       (type == periodic_selection ? periodic_.selection() : jobs_.selection()).on_command(std::move(*selection));
     return;
@@ -223,7 +253,8 @@ Time ConnectionWatch::deadline() const {
 
 void ConnectionWatch::expire() {
   if (context_.now < deadline()) return;
-  if (std::exchange(hung_up_at_, never) != never) {
+  if (const Time hung_up_at = std::exchange(hung_up_at_, never); hung_up_at != never) {
+    const auto excused = context_.looking_back_to(hung_up_at);
     if (hang_up_fault_) context_.findings.report(hang_up_fault_->rule, hang_up_fault_->message);
     return;
   }

@@ -18,12 +18,17 @@ class ConnectionWatch {
   ConnectionWatch& operator=(const ConnectionWatch&) = delete;
 
   void on(const conversation::Event& event);
+  // The next connection has begun.
+  void make_way(Time now);
   const Status& status() const { return context_.status; }
   Time deadline() const;
   Time settled_time(Time time) const;
 
  private:
-  void excuse_loss();
+  void excuse(Excuses::Cause cause, Time start, Time over);
+  void review_excuses();
+  void count_towards_flood();
+  void on_deed(const conversation::Event& event);
   void on_client_bytes(Bytes bytes);
   void on_client_packet(const wire::Frame& frame);
   void on_capture(const wire::Frame& frame, wire::CaptureKind kind, bool judged);
@@ -43,7 +48,10 @@ class ConnectionWatch {
   TimelineWatch timeline_{context_};
   std::optional<wire::Framer> commands_;
   std::vector<wire::PacketType> listed_;  // the types that have been found in the version table
-  std::uint64_t commands_in_flight_ = 0;  // sent since the client last caught up with its answers
+  std::uint64_t hurried_commands_ = 0;    // sent since the client last had the time to catch up
+  Time last_command_{};
+  Time previous_event_{};
+  std::optional<Time> first_selection_;
   bool finished_ = false;
   // Neither is nonsense, but a client may hang up on them.
   bool commands_before_ack_ = false;

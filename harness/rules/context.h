@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/text.h"
-#include "rules/findings.h"
+#include "rules/clock_watch.h"
+#include "rules/excuses.h"
 #include "rules/status.h"
 
 namespace pipespec::rules {
 
-// A timestamp as a time. Values past 2^62, which no real clock reaches, are cut so that sums cannot overflow.
-constexpr Time time_of(std::uint64_t timestamp) { return Time(std::min(timestamp, std::uint64_t{1} << 62)); }
-
 struct Context {
   const Settings& settings;
   Findings& findings;
+  ClockWatch& clock;
   Status status{};
+  Excuses excuses{};
   Time now{};
   Time connected_at{};
   std::optional<Time> started_at{};
@@ -27,23 +27,26 @@ struct Context {
   Time overdue(Time since) const { return std::max(since, busy_until) + settings.patience(); }
   std::string waited(Time since) const { return base::duration_text(now - since); }
 
-  // Reports a timestamp that cannot have been taken between `earliest` and now. False if it is too far off to use.
-  bool on_clock(std::uint64_t timestamp, std::optional<Time> earliest, RuleId rule, Field field) {
-    if (!live()) return true;
-    const Time stamp = time_of(timestamp);
-    const Duration tolerance = settings.grace() / 2;
+  // For as long as the result lives, an excuse that has ended counts too, if it ended after `since`.
+  Findings::Excused looking_back_to(Time since) { return {findings, excuses.cause_since(since)}; }
+
+  // The timestamp on the protocol's clock. Reports one that cannot have been taken between `earliest` and now on the
+  // client's own clock, and returns nothing if it is too far off to use.
+  std::optional<Time> on_clock(std::uint64_t timestamp, std::optional<Time> earliest, RuleId rule, Field field) {
+    if (!live()) return time_of(timestamp);
+    clock.on_stamp(time_of(timestamp), earliest, now, findings, rule, field);
+    const Time stamp = clock.corrected(timestamp);
+    const Duration tolerance = settings.stamp_tolerance();
     if (stamp > now + tolerance || (earliest && stamp < *earliest - tolerance)) {
       findings.at(field, rule, "the timestamp is {}, but CLOCK_MONOTONIC_RAW read {} ns when it arrived", timestamp,
                   now.count());
-      return false;
+      return std::nullopt;
     }
-    if (stamp > now + std::chrono::milliseconds(2)) {
-      findings.suspect(
-          field, rule,
-          "the timestamp is {} in the future; is it from CLOCK_MONOTONIC, which drifts from CLOCK_MONOTONIC_RAW?",
-          base::duration_text(stamp - now));
+    if (stamp > now + ClockWatch::resolution) {
+      findings.suspect(field, rule, ClockWatch::slightly_off, "the timestamp is {} in the future",
+                       base::duration_text(stamp - now));
     }
-    return true;
+    return stamp;
   }
 };
 

@@ -30,7 +30,15 @@ struct Finding {
   std::optional<Place> place;
   std::optional<conversation::Ending> ending;
   std::uint64_t count = 1;
+  std::string_view excuse{};  // why it is only a `should`, if its rule is a `must`
   bool operator==(const Finding&) const = default;
+};
+
+// A rule that a run could not check. That is said, and is neither a pass nor a failure of the rule.
+struct Unchecked {
+  RuleId rule;
+  std::string reason;
+  bool operator==(const Unchecked&) const = default;
 };
 
 }  // namespace pipespec::rules

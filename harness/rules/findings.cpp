@@ -27,7 +27,18 @@ void Findings::unreadable(RuleId rule, const wire::DecodeError& error) {
 }
 
 void Findings::add(Finding finding) {
+  if (finding.level != finding.rule->level && finding.excuse.empty()) finding.excuse = excuse_;
   if (!folds(finding.rule, finding.level)) findings_.push_back(std::move(finding));
+}
+
+void Findings::waive(std::string_view id) {
+  const Rule* rule = find_rule(id);
+  if (rule != nullptr && std::ranges::count(waived_, RuleId(*rule)) == 0) waived_.emplace_back(*rule);
+}
+
+void Findings::leave_unchecked(RuleId rule, std::string reason) {
+  if (std::ranges::count(waived_, rule) + std::ranges::count(unchecked_, rule, &Unchecked::rule) == 0)
+    unchecked_.push_back({rule, std::move(reason)});
 }
 
 bool Findings::has(RuleId rule) const {
@@ -38,7 +49,7 @@ bool Findings::folds(RuleId rule, Level level) {
   const auto first =
       std::ranges::find_if(findings_, [&](const Finding& f) { return f.level == level && f.rule == rule; });
   if (first != findings_.end()) ++first->count;
-  return first != findings_.end();
+  return first != findings_.end() || std::ranges::count(waived_, rule) != 0;
 }
 
 }  // namespace pipespec::rules

@@ -1,6 +1,8 @@
 // Collects findings, folds repeats, and places them in the packet that is being checked.
 #pragma once
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "rules/finding.h"
@@ -29,8 +31,31 @@ class Findings {
   std::uint64_t packet_number() const { return number_; }
   Place place_of(Field field, bool with_excerpt = true) const;
 
-  // While this is set, rules that lost packets could seem to break are reported as `should`.
-  void excuse_loss(bool excuse) { loss_excused_ = excuse; }
+  // While there is a cause, rules that lost packets could seem to break are reported as `should`.
+  void excuse_loss(std::string_view cause) { excuse_ = cause; }
+  // The same for as long as this lives.
+  class [[nodiscard]] Excused {
+   public:
+    Excused(Findings& findings, std::string_view cause)
+        : findings_(findings), before_(std::exchange(findings.excuse_, cause)) {}
+    Excused(const Excused&) = delete;
+    Excused& operator=(const Excused&) = delete;
+    ~Excused() { findings_.excuse_ = before_; }
+
+   private:
+    Findings& findings_;
+    std::string_view before_;
+  };
+
+  // From now on the rule is not reported.
+  void waive(std::string_view id);
+  void leave_unchecked(RuleId rule, std::string reason);
+  const std::vector<Unchecked>& unchecked() const { return unchecked_; }
+  // The input is past one of our own limits. All else is still judged, but the run cannot pass.
+  void pass_limit(std::string limit) {
+    if (limit_passed_.empty()) limit_passed_ = std::move(limit);
+  }
+  const std::string& limit_passed() const { return limit_passed_; }
 
   // Something is wrong in the current packet.
   template <class... Args>
@@ -40,9 +65,9 @@ class Findings {
   }
   // The same, where the evidence is too weak for the rule's own level.
   template <class... Args>
-  void suspect(Field field, RuleId rule, fmt::format_string<Args...> format, Args&&... args) {
+  void suspect(Field field, RuleId rule, std::string_view excuse, fmt::format_string<Args...> format, Args&&... args) {
     if (!folds(rule, Level::should))
-      add({rule, Level::should, fmt::format(format, std::forward<Args>(args)...), place_of(field)});
+      add({rule, Level::should, fmt::format(format, std::forward<Args>(args)...), place_of(field), {}, 1, excuse});
   }
   void unreadable(RuleId rule, const wire::DecodeError& error);
 
@@ -58,7 +83,7 @@ class Findings {
 
  private:
   Level level_of(RuleId rule) const {
-    return loss_excused_ && rule->loss == Loss::excuses ? Level::should : rule->level;
+    return !excuse_.empty() && rule->loss == Loss::excuses ? Level::should : rule->level;
   }
   bool folds(RuleId rule, Level level);
 
@@ -66,7 +91,10 @@ class Findings {
   std::uint64_t number_ = 0;
   wire::Header header_;
   Bytes bytes_;
-  bool loss_excused_ = false;
+  std::string_view excuse_;
+  std::vector<RuleId> waived_;
+  std::vector<Unchecked> unchecked_;
+  std::string limit_passed_;
 };
 
 }  // namespace pipespec::rules

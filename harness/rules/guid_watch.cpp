@@ -1,14 +1,16 @@
 #include "rules/guid_watch.h"
 
-#include "rules/limit.h"
-
 namespace pipespec::rules {
 
-void GuidWatch::check_limit() const {
-  if (declared_.size() > context_.settings.max_guids) {
-    throw LimitExceeded(
-        fmt::format("the timeline declares more than the limit of {} GUIDs", context_.settings.max_guids));
-  }
+void GuidWatch::check_limit() {
+  if (declared_.size() <= context_.settings.max_guids) return;
+  // An empty table goes on finding reuse among recent GUIDs, in the same memory.
+  declared_ = {};
+  lose_track();
+  context_.findings.pass_limit(
+      fmt::format("the timeline declares more than the limit of {} GUIDs, so older ones are forgotten: it is no longer "
+                  "judged whether each is unique and declared",
+                  context_.settings.max_guids));
 }
 
 void GuidWatch::report_reuse(wire::Guid guid, Kind before, Kind now, std::uint32_t at) {
@@ -21,7 +23,9 @@ void GuidWatch::report_reuse(wire::Guid guid, Kind before, Kind now, std::uint32
 
 // The first few thousand are enough to convict, and keep a broken stream from taking the memory of a sound one.
 void GuidWatch::remember(wire::Guid guid, std::string_view role, std::uint32_t at) {
-  if (undeclared_.size() >= 4096 || undeclared_.contains(guid)) return;
+  constexpr std::size_t most_remembered = 4096;
+  if (!context_.findings.limit_passed().empty() || undeclared_.size() >= most_remembered || undeclared_.contains(guid))
+    return;
   undeclared_.emplace(guid, Reference{context_.now, role, context_.findings.place_of(in_body(at, 8))});
 }
 
@@ -38,25 +42,28 @@ void GuidWatch::declared_late(wire::Guid guid) {
 Time GuidWatch::settled_time(Time time) const {
   Time oldest = never;
   for (const auto& [guid, reference] : undeclared_) oldest = std::min(oldest, reference.time);
-  return oldest <= time && !lost_track_ && !context_.status.lossy ? oldest + patience() : Time{};
+  return oldest <= time && !lost_track_ && excuse_for(oldest).empty() ? oldest + patience() : Time{};
+}
+
+// A declaration may be dropped long before the reference, or just after it.
+std::string_view GuidWatch::excuse_for(Time referred_at) const {
+  if (!context_.live()) return "a recording does not show whether its host kept reading";
+  return context_.excuses.cause_before(referred_at + context_.settings.grace());
 }
 
 void GuidWatch::finish() {
   if (lost_track_ || !context_.judging()) return;
   // The declaration of a recent reference may be what the end of the connection cut off.
-  if (context_.live() && !context_.status.lossy) {
-    boost::unordered::erase_if(undeclared_,
-                               [&](const auto& entry) { return context_.now < entry.second.time + patience(); });
-  }
+  boost::unordered::erase_if(undeclared_, [&](const auto& entry) {
+    return context_.now < entry.second.time + patience() && excuse_for(entry.second.time).empty();
+  });
   if (undeclared_.empty()) return;
   const auto& [guid, first] =
       *std::ranges::min_element(undeclared_, {}, [](const auto& entry) { return entry.second.place.byte; });
-  const bool may_be_lost = !context_.live() || context_.status.lossy;
-  context_.findings.add(
-      {"timeline.guids-declared", may_be_lost ? Level::should : Level::must,
-       fmt::format("{} is GUID {:#x}, which is never declared{}", first.role, guid,
-                   may_be_lost ? "; its packet may have been dropped while the host was not reading" : ""),
-       first.place, std::nullopt, undeclared_.size()});
+  const std::string_view excuse = excuse_for(first.time);
+  context_.findings.add({"timeline.guids-declared", excuse.empty() ? Level::must : Level::should,
+                         fmt::format("{} is GUID {:#x}, which is never declared", first.role, guid), first.place,
+                         std::nullopt, undeclared_.size(), excuse});
 }
 
 }  // namespace pipespec::rules

@@ -28,7 +28,7 @@ class GuidWatch {
     if (!declared_.contains(guid)) [[unlikely]]
       remember(guid, role, at);
   }
-  void check_limit() const;
+  void check_limit();
   const GuidTable& declared() const { return declared_; }
 
   // Some messages could not be understood, and may have declared anything.
@@ -48,6 +48,7 @@ class GuidWatch {
   };
 
   Duration patience() const { return context_.settings.patience() * 3 / 4; }
+  std::string_view excuse_for(Time referred_at) const;
   void report_reuse(wire::Guid guid, Kind before, Kind now, std::uint32_t at);
   void remember(wire::Guid guid, std::string_view role, std::uint32_t at);
   void declared_late(wire::Guid guid);

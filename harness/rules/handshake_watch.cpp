@@ -51,15 +51,16 @@ void HandshakeWatch::on_directory(const wire::Frame& frame) {
   const auto before = std::exchange(status.counters, check_directory(frame, context_.findings, status.layouts));
   if (before && status.counters) check_counters_stay(*before, *status.counters);
   directory_seen_ = true;
+  ++status.directories;
   if (owed_.empty()) {
-    if (second_ack_ && context_.judging() && !status.lossy) {
+    if (second_ack_ && context_.judging() && context_.excuses.cause_since(Time{}).empty()) {
       context_.findings.at(type_word, "handshake.second-ack-ignored",
                            "a directory came that only the second ack can have caused");
     }
     return;
   }
-  // After a stall there is no telling which request this answers, or whether the others ever will be.
-  status.lossy ? owed_.clear() : owed_.pop_front();
+  // While packets may be lost there is no telling which request this answers, or whether the others ever will be.
+  status.excused ? owed_.clear() : owed_.pop_front();
   status.directories_owed = owed_.size();
   // A client that is working through a queue of requests is not silent.
   if (!owed_.empty()) owed_.front() = context_.now;
@@ -80,12 +81,13 @@ void HandshakeWatch::check_counters_stay(const CounterIndex& before, const Count
 
 bool HandshakeWatch::ack_withheld() const {
   // Arm NN waits 3 s. A client with a timer like that starts it before we hear of the connection.
+  constexpr Duration shortest_wait_for_ack = std::chrono::milliseconds(2500);
   const Time waited_until = context_.status.acked ? acked_at_ : context_.now;
-  return context_.status.metadata && waited_until - context_.connected_at > std::chrono::milliseconds(2500);
+  return context_.status.metadata && waited_until - context_.connected_at > shortest_wait_for_ack;
 }
 
 Time HandshakeWatch::deadline() const {
-  if (context_.status.packets == 0) return context_.overdue(context_.connected_at);
+  if (context_.status.packets == 0) return silence_reported_ ? never : context_.overdue(context_.connected_at);
   return owed_.empty() ? never : context_.overdue(owed_.front());
 }
 
@@ -94,7 +96,7 @@ void HandshakeWatch::expire() {
   if (context_.status.packets == 0) {
     findings.report("metadata.comes-first",
                     "the client connected, but sent nothing for " + context_.waited(context_.connected_at));
-    context_.busy_until = context_.now + std::chrono::hours(24);  // say so once
+    silence_reported_ = true;
   } else if (received() == 0) {
     findings.report("handshake.directory-follows-ack",
                     "no directory came within " + context_.waited(owed_.front()) + " of the ack");
@@ -106,7 +108,8 @@ void HandshakeWatch::expire() {
   }
   owed_.clear();
   context_.status.directories_owed = 0;
-  context_.status.broken = true;
+  // A request that may have lost its answer can be made again, and is then owed in full.
+  context_.status.broken |= !context_.status.excused || !directory_seen_;
 }
 
 void HandshakeWatch::finish() {

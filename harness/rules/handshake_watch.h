@@ -35,6 +35,7 @@ class HandshakeWatch {
   std::deque<Time> owed_;  // when each unanswered ack or request was sent
   std::uint64_t called_for_ = 0;
   Time acked_at_{};
+  bool silence_reported_ = false;
   bool second_ack_ = false;
   bool directory_seen_ = false;
   std::optional<Place> first_without_directory_;

@@ -7,13 +7,14 @@ namespace pipespec::rules {
 void JobWatch::on_echo(const Selection& echo) {
   selection_.on_echo(echo);
   brackets_ = {};
+  last_bracket_ = context_.now;
   context_.status.selecting_jobs = !selection_.active().empty();
   // gatord sends object id 0. Another id may stand for an object that never runs.
   silent_since_ = context_.status.selecting_jobs && selection_.key() == 0 ? context_.now : never;
   event_packets_at_echo_ = context_.status.event_packets;
 }
 
-void JobWatch::on_capture(const wire::CaptureView& capture) {
+void JobWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
   silent_since_ = never;
   const bool before = capture.kind == wire::CaptureKind::pre_job;
   auto& samples = brackets_.samples[before ? 0 : 1];
@@ -21,11 +22,11 @@ void JobWatch::on_capture(const wire::CaptureView& capture) {
   bool enough_seen = false;
   for (const wire::Sample sample : capture.samples) {
     const Field field = in_body(std::exchange(at, at + 6), 2);
-    if (selection_.admit(sample.uid, time_of(capture.timestamp), field) != nullptr)
-      enough_seen |= ++samples[sample.uid] == proof;
+    if (selection_.admit(sample.uid, stamp, field) != nullptr) enough_seen |= ++samples[sample.uid] == proof;
   }
   const auto& active = selection_.active();
   if (active.empty() || selection_.changing()) return;
+  const auto excused = context_.looking_back_to(last_bracket_);
   if (enough_seen && samples.size() < active.size() && !context_.findings.has("capture.jobs-bracketed")) {
     const auto missing = std::ranges::find_if(active, [&](std::uint16_t uid) { return !samples.contains(uid); });
     context_.findings.at(type_word, "capture.jobs-bracketed", "uid {} was echoed, but is in none of {} {}s", *missing,
@@ -36,7 +37,7 @@ void JobWatch::on_capture(const wire::CaptureView& capture) {
 
 void JobWatch::open(const wire::CaptureView& capture) {
   const Time stamp = time_of(capture.timestamp);
-  if (brackets_.open.size() < 0x10000) ++brackets_.open[capture.object_id];
+  if (brackets_.open.size() < most_open_objects) ++brackets_.open[capture.object_id];
   if (brackets_.opened_since_close++ == 0) brackets_.first_opened = stamp;
   if (brackets_.opened_since_close >= proof && stamp - brackets_.first_opened > context_.settings.patience() / 2) {
     context_.findings.at(type_word, "capture.jobs-bracketed",
@@ -57,6 +58,7 @@ void JobWatch::close(const wire::CaptureView& capture) {
   if (--job->second == 0) brackets_.open.erase(job);
   brackets_.opened_since_close = 0;
   brackets_.never_opened = 0;
+  last_bracket_ = context_.now;
   ++context_.status.jobs;
 }
 

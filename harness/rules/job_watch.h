@@ -12,7 +12,7 @@ class JobWatch {
 
   SelectionWatch& selection() { return selection_; }
   void on_echo(const Selection& echo);
-  void on_capture(const wire::CaptureView& capture);
+  void on_capture(const wire::CaptureView& capture, Time stamp);
 
   Time deadline() const;
   void expire();
@@ -20,6 +20,7 @@ class JobWatch {
  private:
   // Jobs overlap, and some are under way when a selection starts, so only a run of this many faults proves anything.
   static constexpr std::uint64_t proof = 12;
+  static constexpr std::size_t most_open_objects = 0x10000;  // keeps a broken stream from taking our memory
 
   struct Brackets {
     boost::unordered_flat_map<std::uint64_t, std::uint64_t> open;  // pre-job captures by object id
@@ -35,6 +36,7 @@ class JobWatch {
   Context& context_;
   SelectionWatch selection_;
   Brackets brackets_;
+  Time last_bracket_{};
   Time silent_since_ = never;
   std::uint64_t event_packets_at_echo_ = 0;
 };

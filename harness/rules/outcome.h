@@ -23,6 +23,7 @@ struct Outcome {
   std::vector<Finding> findings;
   std::optional<wire::Metadata> client;
   std::vector<Exchanged> exchange;
+  std::vector<Unchecked> unchecked;
 };
 
 }  // namespace pipespec::rules

@@ -4,7 +4,16 @@
 
 namespace pipespec::rules {
 
-using namespace std::chrono_literals;
+namespace {
+
+// How long a busy scheduler keeps a sampling thread waiting, most times and at worst.
+constexpr Duration usual_delay = std::chrono::milliseconds(6);
+constexpr Duration worst_delay = std::chrono::milliseconds(40);
+// A median means little with fewer intervals; and with many, a small delay in most of them is no accident.
+constexpr std::uint64_t least_intervals = 5;
+constexpr std::uint64_t many_intervals = 20;
+
+}  // namespace
 
 void PeriodicWatch::on_echo(const Selection& echo) {
   finish();
@@ -21,8 +30,7 @@ void PeriodicWatch::on_echo(const Selection& echo) {
   echo_place_ = context_.findings.place_of(in_body(0));
 }
 
-void PeriodicWatch::on_capture(const wire::CaptureView& capture) {
-  const Time stamp = time_of(capture.timestamp);
+void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
   std::size_t at = samples_at(capture.kind);
   for (const wire::Sample sample : capture.samples) {
     const auto* counter = selection_.admit(sample.uid, stamp, in_body(std::exchange(at, at + 6), 2));
@@ -59,12 +67,12 @@ void PeriodicWatch::measure(Intervals& intervals, Time stamp) const {
   }
   ++intervals.count;
   if (interval < period * 2 / 3) ++intervals.too_short;
-  if (interval > (period * 7 / 5) + context_.settings.scaled(6ms)) ++intervals.late;
-  if (interval > (period * 7 / 5) + context_.settings.scaled(40ms)) ++intervals.very_late;
+  if (interval > (period * 7 / 5) + context_.settings.scaled(usual_delay)) ++intervals.late;
+  if (interval > (period * 7 / 5) + context_.settings.scaled(worst_delay)) ++intervals.very_late;
 }
 
 void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) {
-  if (intervals.count < 5 || context_.findings.has("capture.timestamps-on-clock")) return;
+  if (intervals.count < least_intervals || context_.findings.has("capture.timestamps-on-clock")) return;
   const auto count = static_cast<std::int64_t>(intervals.count);
   const Duration mean = (intervals.last_stamp - *intervals.first_stamp) / count;
   // A client that catches up after being held up sends a burst, but never more samples than the time had room for.
@@ -73,9 +81,10 @@ void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) 
   const auto samples = context_.live() ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
   const bool fast = 2 * intervals.too_short > intervals.count &&
                     (intervals.last_stamp - start) / samples < selection_.period() * 2 / 3;
-  const bool slow =
-      2 * intervals.very_late > intervals.count || (intervals.count >= 20 && 4 * intervals.late > 3 * intervals.count);
+  const bool slow = 2 * intervals.very_late > intervals.count ||
+                    (intervals.count >= many_intervals && 4 * intervals.late > 3 * intervals.count);
   if (!fast && !slow) return;
+  const auto excused = context_.looking_back_to(selection_.sent_at());
   context_.findings.report(
       "capture.period-kept",
       fmt::format("the echo promises a period of {}, but {} of uid {}'s {} intervals are much {}; their mean is {}",
@@ -126,7 +135,7 @@ void PeriodicWatch::finish() {
     latest_end = std::max(latest_end, end);
   }
   // A recording has no deadlines, but the other counters show that there was time.
-  if (!context_.live() && most >= 5 &&
+  if (!context_.live() && most >= least_intervals &&
       latest_end - earliest_end > context_.settings.grace() + (5 * selection_.period())) {
     if (seen_in_round_ != 0) report_missing(fmt::format("while others went on for {} periods", most));
   }

@@ -13,7 +13,7 @@ class PeriodicWatch {
 
   SelectionWatch& selection() { return selection_; }
   void on_echo(const Selection& echo);
-  void on_capture(const wire::CaptureView& capture);
+  void on_capture(const wire::CaptureView& capture, Time stamp);
 
   Time deadline() const;
   void expire();

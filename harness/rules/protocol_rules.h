@@ -66,7 +66,7 @@ inline constexpr Rule protocol_rules[] = {
     {"capture.uids-once", Level::should, "A uid stands in a capture no more often than it was selected.", "gatord keeps the first and drops the rest"},
     {"capture.stops", Level::must, "Captures of a stopped or replaced selection end within 500 ms and one old period.", "the program keeps paying for a capture that is over, and the next one gets stale data", Loss::excuses},
     {"capture.timestamps-rise", Level::must, "Each counter's timestamps rise from packet to packet.", "samples land on or before older ones"},
-    {"capture.timestamps-on-clock", Level::must, "Capture timestamps are nanoseconds of CLOCK_MONOTONIC_RAW.", "gatord discards the samples, or puts them at the wrong time"},
+    {"capture.timestamps-on-clock", Level::must, "A capture's timestamp is the time at which it was taken, in nanoseconds.", "gatord discards the samples, or puts them at the wrong time"},
     {"capture.period-kept", Level::must, "The median interval between one counter's timestamps is about the echoed period.", "the host gets another rate of data than it was promised", Loss::excuses},
     {"capture.jobs-bracketed", Level::must, "Under a per-job selection each job has a pre-job and then a post-job capture of the echoed uids.", "the host cannot tell what a job cost", Loss::excuses},
 
@@ -83,11 +83,13 @@ inline constexpr Rule protocol_rules[] = {
     {"timeline.guids-unique", Level::must, "A GUID names one thing; only the same content may be declared again.", "the viewer joins things that have nothing to do with each other"},
     {"timeline.guids-declared-first", Level::should, "A GUID is declared before a message refers to it.", "a viewer that reads in one pass misses the link"},
     {"timeline.guids-declared", Level::must, "Every GUID that a message refers to is declared at some point.", "the viewer has events and links that belong to nothing", Loss::excuses},
-    {"timeline.timestamps-on-clock", Level::must, "Event timestamps are nanoseconds of CLOCK_MONOTONIC_RAW.", "the viewer puts the events at the wrong time"},
+    {"timeline.timestamps-on-clock", Level::must, "An event's timestamp is the time at which it happened, in nanoseconds.", "the viewer puts the events at the wrong time"},
     {"timeline.activation-starts", Level::must, "Activation starts the timeline with its directory, after a deactivation too.", "gatord activates at the start of each capture, and would get no timeline", Loss::excuses},
     {"timeline.keeps-running", Level::must, "No command but a deactivation stops a running timeline.", "the host gets no more events, and is not told", Loss::excuses},
     {"timeline.deactivation-stops", Level::must, "Messages end within 500 ms of a deactivation.", "the program keeps paying for a capture that is over, and the next one gets stale data", Loss::excuses},
     {"timeline.second-activation-ignored", Level::should, "Activating a running timeline does not bring its directory again.", "hosts cope, but the viewer may start over"},
+
+    {"clock.monotonic-raw", Level::must, "The client stamps with CLOCK_MONOTONIC_RAW, and with no other clock of the machine.", "gatord discards the samples, or the viewer shows them at another time than all else in the capture"},
 
     {"survival.program-lives", Level::must, "Whatever the host does, the profiled program goes on running.", "any local process can take the socket's name, and so kill the program"},
     {"survival.memory-bounded", Level::must, "Whatever the host does, the program stays within --memory-limit.", "any local process can take the socket's name, and so exhaust the machine"},

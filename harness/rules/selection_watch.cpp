@@ -5,6 +5,11 @@
 namespace pipespec::rules {
 namespace {
 
+// More than the longest period, and a bound on the sum of a flood of them.
+constexpr Duration longest_sleep = std::chrono::hours(24);
+// How many commands an echo is tried against. Each costs a pass over its uids.
+constexpr std::ptrdiff_t lookahead = 8;
+
 std::vector<std::uint16_t> without_repeats(std::vector<std::uint16_t> sorted) {
   sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
   return sorted;
@@ -46,7 +51,7 @@ void SelectionWatch::on_command(Selection command) {
   // The client may sleep out each period before it acts on the next command.
   const Duration old_period = std::max(period(), owed_.empty() ? Duration{} : period_of(owed_.back().key.value_or(0)));
   context_.busy_until =
-      std::min(std::max(context_.busy_until, context_.now) + old_period, context_.now + std::chrono::hours(24));
+      std::min(std::max(context_.busy_until, context_.now) + old_period, context_.now + longest_sleep);
   for (const std::uint16_t uid : command.uids) ++asked_for_[uid];
   owed_.push_back({std::move(command), context_.now});
   ++context_.status.echoes_owed;
@@ -84,7 +89,7 @@ std::optional<SelectionWatch::Command> SelectionWatch::answered_command(const Se
   if (owed_.empty()) {
     // A stop that nobody asked for only tells the host the truth, unless an unknown packet may have caused it.
     const bool harmless = stops(echo) && active_.empty() && !context_.unknown_sent;
-    if (!context_.judging() || context_.status.lossy || harmless) return std::nullopt;
+    if (!context_.judging() || context_.status.excused || harmless) return std::nullopt;
     if (context_.unknown_sent) {
       findings.at(type_word, "framing.unknown-skipped", "a {} came that can only answer an unknown packet, or its body",
                   name_of(type_));
@@ -95,7 +100,7 @@ std::optional<SelectionWatch::Command> SelectionWatch::answered_command(const Se
     return std::nullopt;
   }
   // If it fits one of the next few commands and not the first, then echoes were lost, not garbled.
-  const auto near = owed_.begin() + std::min<std::ptrdiff_t>(std::ssize(owed_), 8);
+  const auto near = owed_.begin() + std::min<std::ptrdiff_t>(std::ssize(owed_), lookahead);
   const auto fits = std::find_if(owed_.begin(), near, [&](const Command& command) { return !mismatch(command, echo); });
   const std::ptrdiff_t skipped = fits == near ? 0 : fits - owed_.begin();
   if (skipped != 0 && context_.judging()) report_unanswered("before a later one had its own");
@@ -216,6 +221,8 @@ void SelectionWatch::admit_inactive(std::uint16_t uid, Counter* counter, Time st
     early_.emplace(uid, Early{stamp, findings.place_of(field, early_.empty())});
   if (!context_.live() && stamp - early_.at(uid).stamp <= context_.settings.grace()) return;
 
+  // Nothing shows that an optional echo was dropped, however long ago that was.
+  const auto excused = context_.looking_back_to(optional_echoes_ != 0 ? Time{} : context_.now);
   if (counter != nullptr) {
     findings.at(field, "capture.stops", "uid {} was captured {} after the echo that ended its selection", uid,
                 base::duration_text(stamp - *counter->stale_after + counter->grace));

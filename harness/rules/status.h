@@ -24,6 +24,8 @@ struct Settings {
   Duration patience() const { return scaled(std::chrono::seconds(4)); }
   // How long after a stop has been seen the client may still stamp what was stopped.
   Duration grace() const { return scaled(std::chrono::milliseconds(500)); }
+  // How far a timestamp may be off before it harms a capture.
+  Duration stamp_tolerance() const { return grace() / 2; }
   // How long a program is watched before it counts as having survived something.
   Duration survival() const { return scaled(std::chrono::seconds(2)); }
 };
@@ -50,12 +52,13 @@ struct Status {
   bool linked = false;  // neither side has ended the connection, or a direction of it
   bool acked = false;
   bool stalled = false;
-  bool lossy = false;     // the host has stalled or flooded the client, so whole packets may be missing
+  bool excused = false;   // an excuse for loss is in force (rules/excuses.h)
   bool provoked = false;  // the host has sent nonsense, so the client owes nothing but survival and sound packets
   bool broken = false;    // host and client are out of step, so going on would only add findings that follow from it
 
   // Totals for this connection, which a script waits on.
   std::uint64_t packets = 0;
+  std::uint64_t directories = 0;
   std::uint64_t captures = 0;        // periodic capture packets
   std::uint64_t capture_rounds = 0;  // times that every echoed uid has been captured once more
   std::uint64_t job_captures = 0;

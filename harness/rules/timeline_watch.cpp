@@ -8,6 +8,13 @@
 namespace pipespec::rules {
 namespace {
 
+// So many packets of events over so long are a flow, and not one burst.
+constexpr std::uint64_t steady_packets = 10;
+constexpr Duration steady_span = std::chrono::milliseconds(500);
+// Fewer may be the program's start-up, or jobs that were under way.
+constexpr std::uint64_t packets_of_a_working_program = 3;
+constexpr std::uint64_t job_captures_of_a_working_program = 24;
+
 // Only the high half is kept, which a multiplication fills from every bit below it.
 template <class... Words>
 constexpr std::uint64_t hash_words(Words... words) {
@@ -37,7 +44,7 @@ void TimelineWatch::await_events() {
 
 // Events that come in one burst are no promise of more.
 void TimelineWatch::on_command() {
-  const bool steady = flow_.packets >= 10 && flow_.last - flow_.first >= std::chrono::milliseconds(500);
+  const bool steady = flow_.packets >= steady_packets && flow_.last - flow_.first >= steady_span;
   if (state_ != State::running || !steady || context_.now - flow_.last > context_.settings.grace()) return;
   context_.status.timeline_disturbed = true;
   disturbed_at_ = context_.now;
@@ -63,7 +70,7 @@ void TimelineWatch::on_activate() {
   }
   // A timeline that is on from the ack has sent its directory already, and sends nothing now.
   status.timeline_directory_owed = state_ == State::stopped || !directory_seen_;
-  status.timeline_restarting = state_ == State::stopped && status.event_packets >= 3;
+  status.timeline_restarting = state_ == State::stopped && status.event_packets >= packets_of_a_working_program;
   if (state_ == State::stopped) ++directories_allowed_;
   state_ = State::running;
   status.messages_since_activation = false;
@@ -103,6 +110,7 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
   context_.status.messages_since_activation = true;
   if (!schema_) {
     if (!directory_seen_ && context_.judging()) {
+      const auto excused = context_.looking_back_to(Time{});
       context_.findings.at(type_word, "timeline.directory-first",
                            "timeline messages came before any timeline directory");
     }
@@ -118,7 +126,7 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
   if (!event_in_packet_ && stop_seen_at_ != never && context_.now - stop_seen_at_ > context_.settings.grace() &&
       context_.judging()) {
     context_.findings.suspect(
-        type_word, "timeline.deactivation-stops",
+        type_word, "timeline.deactivation-stops", "they may only have been slow to arrive",
         "messages without a timestamp arrived {} after the barrier that followed the deactivation",
         context_.waited(stop_seen_at_));
   }
@@ -159,10 +167,10 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::Event& ev
   event_in_packet_ = true;
   guids_.declare(event.guid, GuidWatch::Kind::event, hash_words(event.timestamp, event.thread), at);
   // An event may be from before the connection, but not from before the program.
-  if (!context_.on_clock(event.timestamp, context_.started_at, "timeline.timestamps-on-clock", in_body(at + 4, 8)))
-    return;
-  if (stop_seen_at_ == never || !context_.judging()) return;
-  const Duration after = time_of(event.timestamp) - stop_seen_at_;
+  const auto stamp =
+      context_.on_clock(event.timestamp, context_.started_at, "timeline.timestamps-on-clock", in_body(at + 4, 8));
+  if (!stamp || stop_seen_at_ == never || !context_.judging()) return;
+  const Duration after = *stamp - stop_seen_at_;
   if (after > context_.settings.grace()) {
     context_.findings.at(in_body(at + 4, 8), "timeline.deactivation-stops",
                          "an event is stamped {} after the barrier that followed the deactivation",
@@ -187,7 +195,7 @@ void TimelineWatch::expire() {
   if (std::exchange(status.timeline_directory_owed, false)) {
     context_.findings.report("timeline.activation-starts", "no timeline directory came within " +
                                                                context_.waited(activated_at_) + " of the activation");
-  } else if (work < 24) {
+  } else if (work < job_captures_of_a_working_program) {
     return;
   } else if (status.timeline_restarting) {
     context_.findings.report(

@@ -21,9 +21,10 @@ struct Console {
   std::size_t next_recording = 1;
   std::size_t clients = 0;
   std::size_t failed = 0;
+  std::size_t past_limit = 0;
 };
 
-class ConsoleClient final : public ClientObserver {
+class ConsoleClient {
  public:
   ConsoleClient(Console& console, std::size_t connection)
       : console_(console),
@@ -36,27 +37,25 @@ class ConsoleClient final : public ClientObserver {
     console.next_recording = recorder_->number() + 1;
   }
 
-  void on_event(const conversation::Event& event) override {
+  void on_event(const conversation::Event& event) {
     if (recorder_) recorder_->on(event);
     conversation_.on_event(event);
     if (recorder_ && event.kind == conversation::EventKind::connected)
       say("recorded in " + recorder_->stem() + ".transcript, .client.bin and .host.bin");
   }
 
-  void on_packet(wire::Sender sender, const wire::Frame& frame) override { conversation_.on_packet(sender, frame); }
+  void on_packet(wire::Sender sender, const wire::Frame& frame) { conversation_.on_packet(sender, frame); }
 
-  void on_finding(const rules::Finding& finding) override {
+  void on_finding(const rules::Finding& finding) {
     say(finding.level == rules::Level::must ? "FAIL" : "NOTE");
     console_.output.put(report::finding_text(finding));
   }
 
-  void on_command_skipped(const std::string& why) override {
-    conversation_.say(wire::Sender::host, base::printable("skips " + why));
-  }
+  void on_notice(const std::string& text) { conversation_.say(wire::Sender::host, base::printable(text)); }
 
-  void on_turn(const host::Session& session, bool over) override {
+  void on_turn(const host::Session& session) {
     if (recorder_) recorder_->flush();
-    if (over) summarise(session);
+    if (session.done()) summarise(session);
     console_.output.flush();
   }
 
@@ -77,6 +76,7 @@ class ConsoleClient final : public ClientObserver {
       console_.output.put("  ", finding.rule->id, " (", name_of(finding.level), "), ",
                           base::counted(finding.count, "time"), "\n");
     }
+    console_.past_limit += session.checker().limit_passed().empty() ? 0 : 1;
     console_.failed += outcome.verdict == conversation::Verdict::fail ? 1 : 0;
   }
 
@@ -93,13 +93,17 @@ report::ExitStatus run_host(const HostOptions& options, const print::Output::Sin
                                                : script::load_script(options.file, script::IfBlank::accept);
   if (!options.record_directory.empty()) base::make_output_directory(options.record_directory);
   Console console{options, print::Output(out)};
-  HostServer server(std::move(script), options.name, {.timeout_scale = options.timeout_scale},
-                    [&](std::size_t connection) { return std::make_unique<ConsoleClient>(console, connection); });
+  HostServer server(
+      std::move(script), options.name, {.timeout_scale = options.timeout_scale},
+      [&](std::size_t connection) { return host::observer_of(std::make_shared<ConsoleClient>(console, connection)); });
   out("listening on " + base::printable(options.name) + "; Ctrl-C stops\n");
   server.serve(cancellation);
   out(fmt::format("stopped after {}; {} broke a must rule\n", base::counted(console.clients, "client"),
                   console.failed));
-  return console.failed != 0 ? report::ExitStatus::broken : report::ExitStatus::kept;
+  if (console.failed != 0) return report::ExitStatus::broken;
+  if (console.past_limit != 0)
+    out(fmt::format("no verdict: {} passed a limit of pipespec\n", base::counted(console.past_limit, "client")));
+  return console.past_limit != 0 ? report::ExitStatus::no_verdict : report::ExitStatus::kept;
 }
 
 }  // namespace pipespec::runner

@@ -34,15 +34,18 @@ HostRecorder::HostRecorder(const std::filesystem::path& directory, std::size_t n
 
 HostRecorder::~HostRecorder() {
   if (last_.kind == conversation::EventKind::finished || std::ferror(transcript_.stream.get()) != 0) return;
-  const std::string line = transcript_text(conversation::Event{conversation::EventKind::finished, last_.time});
+  const std::string line = transcript_text(conversation::Event{.kind = conversation::EventKind::finished,
+                                                               .time = last_.time,
+                                                               .text = "the host stopped on an error",
+                                                               .verdict = conversation::Verdict::inconclusive});
   static_cast<void>(std::fputs(line.c_str(), transcript_.stream.get()));
 }
 
 void HostRecorder::on(const conversation::Event& event) {
   last_ = {event.kind, event.time};
   transcript_.write(transcript_text(event));
-  if (event.kind == conversation::EventKind::client_bytes) client_.write(as_text(event.bytes));
-  if (event.kind == conversation::EventKind::host_bytes) host_.write(as_text(event.bytes));
+  if (event.kind == conversation::EventKind::bytes)
+    (event.side == wire::Sender::client ? client_ : host_).write(as_text(event.bytes));
 }
 
 void HostRecorder::flush() {

@@ -26,11 +26,11 @@ MockHostOptions with_socket_name(MockHostOptions options) {
 }  // namespace
 
 // Gathers a turn's news and publishes it at once, so that a waiter never sees a count without its values.
-class MockHost::Observer final : public ClientObserver {
+class MockHost::Observer {
  public:
   Observer(MockHost& host, std::size_t connection) : host_(host), index_(connection - 1) {}
 
-  void on_packet(wire::Sender sender, const wire::Frame& frame) override {
+  void on_packet(wire::Sender sender, const wire::Frame& frame) {
     if (sender != wire::Sender::client) return;
     if (frame.header.type == wire::PacketType::timeline_messages) ++timeline_packets_;
     if (frame.header.type == wire::PacketType::directory) {
@@ -42,9 +42,9 @@ class MockHost::Observer final : public ClientObserver {
     }
   }
 
-  void on_command_skipped(const std::string& why) override { skipped_.push_back(why); }
+  void on_notice(const std::string& text) { skipped_.push_back(text); }
 
-  void on_turn(const host::Session& session, bool over) override {
+  void on_turn(const host::Session& session) {
     const rules::Status& status = session.checker().status();
     const std::scoped_lock lock(host_.mutex_);
     if (index_ >= host_.clients_.size()) host_.clients_.resize(index_ + 1);
@@ -57,7 +57,7 @@ class MockHost::Observer final : public ClientObserver {
     for (const auto [uid, value] : std::exchange(samples_, {})) seen.values[uid] = value;
     seen.findings = session.checker().findings();
     for (std::string& why : std::exchange(skipped_, {})) seen.skipped_commands.push_back(std::move(why));
-    seen.connected = !over;
+    seen.connected = !session.done();
     host_.changed_.notify_all();
   }
 
@@ -72,8 +72,9 @@ class MockHost::Observer final : public ClientObserver {
 
 MockHost::MockHost(std::string_view commands, MockHostOptions options)
     : options_(with_socket_name(std::move(options))),
-      server_(script_of_commands(commands), options_.name, options_.settings,
-              [this](std::size_t connection) { return std::make_unique<Observer>(*this, connection); }),
+      server_(
+          script_of_commands(commands), options_.name, options_.settings,
+          [this](std::size_t connection) { return host::observer_of(std::make_shared<Observer>(*this, connection)); }),
       thread_([this] {
         std::string why = "the mock host has stopped";
         try {
@@ -95,7 +96,7 @@ SeenClient MockHost::wait_for(const Condition& condition) const {
   std::string message = stopped_.value_or(fmt::format("{} connected, and none met the condition within {}",
                                                       clients_.size(), base::duration_text(options_.patience)));
   for (const SeenClient& client : clients_) {
-    for (const std::string& why : client.skipped_commands) message += "; skipped " + why;
+    for (const std::string& why : client.skipped_commands) message += "; " + why;
     for (const rules::Finding& finding : client.findings)
       message += fmt::format("; {}: {}", finding.rule->id, finding.message);
   }

@@ -85,9 +85,10 @@ struct Step {
 struct Script {
   std::string summary;  // the first line, if that is a comment
   std::optional<conversation::Profile> profile;
-  bool allow_huge = false;        // it may announce a body of more than 64 MiB
-  bool manual_handshake = false;  // it sends the ack itself
-  std::vector<Step> steps;        // the handshake's too
+  bool allow_huge = false;               // it may announce a body of more than 64 MiB
+  bool manual_handshake = false;         // it sends the ack itself
+  std::vector<std::string_view> waived;  // rules that are left to another case of its suite
+  std::vector<Step> steps;               // the handshake's too
 };
 
 // The most steps that a script may run, with its repeats unrolled, and the most bytes that it may send in one write.

@@ -75,7 +75,7 @@ class Examination {
     const auto is_it = [&](const rules::Finding& one) {
       return alike(one.rule, rule()) && one.level == one.rule->level;
     };
-    const auto on_tick = [&](host::Session& session, pid_t) {
+    const auto on_turn = [&](host::Session& session) {
       const Time deadline = session.checker().deadline();
       const bool late = hurry && deadline - base::now() < tools_.settings.patience() - tools_.settings.grace();
       if (late) session.on({conversation::EventKind::deadline, deadline});
@@ -85,7 +85,7 @@ class Examination {
     const auto on_event = [&](const conversation::Event& event) {
       timed_out |= event.kind == conversation::EventKind::deadline;
     };
-    rules::Outcome outcome = tools_.converse(*parse(lines), {on_event, on_tick});
+    rules::Outcome outcome = tools_.converse(*parse(lines), {on_event, on_turn});
     const auto found = std::ranges::find_if(outcome.findings, is_it);
     if (found != outcome.findings.end()) return {.finding = std::move(*found), .timed_out = timed_out};
     return {.judged = !stopped()};

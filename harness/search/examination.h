@@ -10,7 +10,7 @@
 namespace pipespec::search {
 
 // Runs a script against a fresh client. Called from several threads.
-using Converse = std::function<rules::Outcome(const script::Script&, const live::LiveHooks&)>;
+using Converse = std::function<rules::Outcome(const script::Script&, const host::Observer&)>;
 
 struct ExaminationTools {
   Converse converse;

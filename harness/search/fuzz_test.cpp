@@ -62,14 +62,14 @@ class MortalPeer final : public conversation::Peer {
 };
 
 rules::Outcome converse_with(const PlantedFault& fault, const script::Script& script,
-                             const live::LiveHooks& hooks = {}) {
+                             const host::Observer& hooks = {}) {
   // Floods, and fast periods for seconds on end, are slow under the sanitizers. No fault here needs them.
   for (const script::Step& step : script.steps) {
     const auto* repeat = std::get_if<script::step::Repeat>(&step.action);
     if (repeat != nullptr && repeat->count > 10) return {conversation::Verdict::inconclusive};
   }
   MortalPeer peer(fault);
-  return host::run_in_memory(script, peer, {.on_event = hooks.on_event}, {.steps = 300});
+  return host::run_in_memory(script, peer, {.observer = {hooks.on_event}}, {.steps = 300});
 }
 
 struct Searched {
@@ -237,10 +237,10 @@ TEST(FuzzSearch, ASeedRepeatsTheConversationsWithAnyJobs) {
   const auto sent = [](std::uint64_t seed, std::size_t jobs) {
     std::mutex mutex;
     std::multiset<ByteVector> streams;
-    const auto converse = [&](const script::Script& script, const live::LiveHooks& hooks) {
+    const auto converse = [&](const script::Script& script, const host::Observer& hooks) {
       ByteVector stream;
       const auto on_event = [&](const conversation::Event& event) {
-        if (event.kind == conversation::EventKind::host_bytes) append(stream, event.bytes);
+        if (event.side == wire::Sender::host) append(stream, event.bytes);
         if (hooks.on_event) hooks.on_event(event);
       };
       rules::Outcome outcome = converse_with([](const auto&) { return false; }, script, {on_event});
@@ -257,7 +257,7 @@ TEST(FuzzSearch, ASeedRepeatsTheConversationsWithAnyJobs) {
 
 TEST(FuzzSearch, KeepsWhatItHasWhenItIsInterrupted) {
   const base::Cancellation cancellation;
-  const auto converse = [&](const script::Script& script, const live::LiveHooks& hooks) {
+  const auto converse = [&](const script::Script& script, const host::Observer& hooks) {
     rules::Outcome outcome = converse_with([](const SeenByFault& seen) { return !seen.uids.empty(); }, script, hooks);
     if (outcome.verdict == conversation::Verdict::fail) cancellation.request();
     return outcome;

@@ -117,11 +117,11 @@ class ClientSearch {
 
     const std::vector<Act> acts = steer(plan, avoided);
     std::optional<Time> end;
-    const auto on_tick = [&](host::Session& session, pid_t) {
+    const auto on_turn = [&](host::Session& session) {
       if (!end) end = base::now() + (3 * options_.settings.patience());
       if (stop_exploring_.stop_requested() || base::now() > *end) session.stop("the conversation took too long");
     };
-    const rules::Outcome outcome = converse_(plan.script(), {.on_tick = on_tick});
+    const rules::Outcome outcome = converse_(plan.script(), {.on_turn = on_turn});
 
     lock.lock();
     --exploring_;
@@ -238,7 +238,7 @@ class ClientSearch {
   std::stop_source stop_shrinking_;
   std::stop_source stop_;
   ExaminationTools tools_{.converse =
-                              [this](const script::Script& script, const live::LiveHooks& hooks) {
+                              [this](const script::Script& script, const host::Observer& hooks) {
                                 rules::Outcome outcome = converse_(script, hooks);
                                 const Lock lock(mutex_);
                                 ++tally_.shrinking;

@@ -34,7 +34,7 @@ Reading read_with_checker(std::span<const Bytes> pieces) {
   rules::Checker checker({.source = rules::Source::recording}, [&](wire::Sender, const wire::Frame& frame) {
     reading.packets.emplace_back(frame.bytes.begin(), frame.bytes.end());
   });
-  for (const Bytes piece : pieces) checker.on({.kind = conversation::EventKind::client_bytes, .bytes = piece});
+  for (const Bytes piece : pieces) checker.on({.kind = conversation::EventKind::bytes, .bytes = piece});
   checker.on({conversation::EventKind::finished});
   reading.findings = checker.findings();
   // A bad header is reported at once, so how much of its body can be shown with it does depend on the cut.
