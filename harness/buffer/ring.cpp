@@ -21,6 +21,7 @@ Ring::Ring(std::size_t capacity)
     : capacity_(usable_capacity(capacity)),
       data_(std::make_unique_for_overwrite<std::uint8_t[]>(2 * capacity_)),
       marks_(std::make_unique<std::atomic<std::uint64_t>[]>(capacity_ / cell_size)) {
+  std::fill_n(data_.get(), capacity_, 0);  // so that no writer pays for a page, and memory does not creep up
   sem_init(&ready_, 0, 0);
 }
 
@@ -33,14 +34,26 @@ bool Ring::wait(Duration timeout) {
     if (woken_.exchange(false) || now - start >= timeout) return false;
 
     // A writer that reserved before the bit was set will not signal. It is about to commit, so look again soon.
-    std::uint64_t head = tail_.load(std::memory_order_relaxed);
-    const std::uint64_t asleep = head | reader_asleep;
-    const bool signal_owed = head_.compare_exchange_strong(head, asleep, std::memory_order_relaxed) || head == asleep;
-    const Duration until = now + std::min<Duration>(timeout - (now - start), signal_owed ? 1h : nap);
-    const timespec deadline{static_cast<time_t>(until / 1s), static_cast<long>((until % 1s).count())};
-    sem_clockwait(&ready_, CLOCK_MONOTONIC, &deadline);
+    await_signal(std::min<Duration>(timeout - (now - start), request_signal() ? timeout : nap));
   }
   return true;
+}
+
+bool Ring::request_signal() {
+  std::uint64_t head = tail_.load(std::memory_order_relaxed);
+  const std::uint64_t asleep = head | reader_asleep;
+  return head_.compare_exchange_strong(head, asleep, std::memory_order_relaxed) || head == asleep;
+}
+
+void Ring::sleep(Duration timeout) {
+  await_signal(timeout);
+  woken_ = false;
+}
+
+void Ring::await_signal(Duration timeout) {
+  const Duration until = monotonic_time() + std::clamp<Duration>(timeout, 0s, 1h);
+  const timespec deadline{static_cast<time_t>(until / 1s), static_cast<long>((until % 1s).count())};
+  sem_clockwait(&ready_, CLOCK_MONOTONIC, &deadline);
 }
 
 void Ring::wake() {

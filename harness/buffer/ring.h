@@ -104,6 +104,15 @@ class Ring {
   // For any thread: ends the reader's current or next wait().
   void wake();
 
+  // wait() in two parts, for a reader that must not read while it sleeps. The first is for the reader: if the ring is
+  // empty (true), the next commit ends a sleep(). That also ends at wake(), at the timeout, or for no reason.
+  bool request_signal();
+  void sleep(Duration timeout);
+
+  // For any thread. Once released() has reached what reserved() was, every record from before then has been read.
+  std::uint64_t reserved() const { return head_.load(std::memory_order_relaxed) & ~reader_asleep; }
+  std::uint64_t released() const { return tail_.load(std::memory_order_relaxed); }
+
  private:
   // The reader sets this bit of head_ in an empty ring. The writer whose swap clears it owes the signal, so a commit
   // needs no fence to learn whether the reader sleeps.
@@ -121,6 +130,8 @@ class Ring {
     if ((head & reader_asleep) != 0) [[unlikely]]
       sem_post(&ready_);
   }
+
+  void await_signal(Duration timeout);
 
   std::unexpected<Refusal> refuse(Refusal why) {
     refused_.fetch_add(1, std::memory_order_relaxed);

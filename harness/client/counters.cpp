@@ -1,5 +1,7 @@
 #include "client/counters.h"
 
+#include <algorithm>
+
 namespace pipespec::client {
 namespace {
 
@@ -16,26 +18,55 @@ std::vector<std::optional<wire::CounterClass>> classes_by_uid(const wire::Direct
 
 }  // namespace
 
-Counters::Counters(const wire::Directory& directory) : classes_(classes_by_uid(directory)), values_(classes_.size()) {}
-
-Selection::Selection(const Counters& counters, const wire::List<std::uint16_t>& wanted) {
-  std::vector<bool> taken(counters.uid_limit());
-  for (const std::uint16_t uid : wanted) {
-    if (uid >= taken.size() || taken[uid] || !counters.classes_[uid]) continue;
-    taken[uid] = true;
-    uids_.push_back(uid);
-    previous_.push_back(counters.value(uid));
+Counters::Counters(const wire::Directory& directory) : classes_(classes_by_uid(directory)), values_(classes_.size()) {
+  for (std::size_t uid = 0; uid < classes_.size(); ++uid) {
+    if (classes_[uid]) uids_.push_back(static_cast<std::uint16_t>(uid));
   }
-  samples_.resize(uids_.size());
 }
 
-std::span<const wire::Sample> Selection::sample(const Counters& counters) {
-  for (std::size_t index = 0; index < uids_.size(); ++index) {
-    const std::uint16_t uid = uids_[index];
-    const std::uint32_t value = counters.value(uid);
-    const bool is_delta = counters.classes_[uid] == wire::CounterClass::delta;
-    samples_[index] = {uid, is_delta ? value - std::exchange(previous_[index], value) : value};
+std::vector<std::uint16_t> Counters::known(const wire::List<std::uint16_t>& uids) const {
+  std::vector<std::uint16_t> kept;
+  std::vector<bool> taken(uid_limit());
+  for (const std::uint16_t uid : uids) {
+    if (uid >= taken.size() || taken[uid] || !classes_[uid]) continue;
+    taken[uid] = true;
+    kept.push_back(uid);
   }
+  return kept;
+}
+
+std::vector<bool> Selection::flags_of(std::span<const std::uint16_t> uids) const {
+  std::vector<bool> flags(reported_.size());
+  for (const std::uint16_t uid : uids) flags[uid] = true;
+  return flags;
+}
+
+void Selection::skip_unselected() {
+  const std::vector<bool> selected = flags_of(uids_);
+  for (const std::uint16_t uid : counters_->uids_) {
+    if (!selected[uid]) reported_[uid] = counters_->value(uid);
+  }
+}
+
+bool Selection::has_counts_outside(std::span<const std::uint16_t> uids) const {
+  const std::vector<bool> inside = flags_of(uids);
+  return std::ranges::any_of(uids_, [&](std::uint16_t uid) {
+    return !inside[uid] && counters_->is_delta(uid) && counters_->value(uid) != reported_[uid];
+  });
+}
+
+bool Selection::has_news() const {
+  return std::ranges::any_of(counters_->uids_,
+                             [&](std::uint16_t uid) { return counters_->value(uid) != reported_[uid]; });
+}
+
+std::span<const wire::Sample> Selection::sample() {
+  samples_.resize(uids_.size());
+  std::ranges::transform(uids_, samples_.begin(), [&](std::uint16_t uid) {
+    const std::uint32_t value = counters_->value(uid);
+    const std::uint32_t before = std::exchange(reported_[uid], value);
+    return wire::Sample{uid, counters_->is_delta(uid) ? value - before : value};
+  });
   return samples_;
 }
 

@@ -23,29 +23,44 @@ class Counters {
 
   // One more than the highest uid.
   std::size_t uid_limit() const { return values_.size(); }
+  // The first of each uid that is in the directory, in the host's order.
+  std::vector<std::uint16_t> known(const wire::List<std::uint16_t>& uids) const;
 
  private:
   friend class Selection;
+  bool is_delta(std::uint16_t uid) const { return classes_[uid] == wire::CounterClass::delta; }
   std::uint32_t value(std::uint16_t uid) const { return values_[uid].load(std::memory_order_relaxed); }
 
   std::vector<std::optional<wire::CounterClass>> classes_;  // both by uid
   std::vector<std::atomic<std::uint32_t>> values_;
+  std::vector<std::uint16_t> uids_;
 };
 
+// A delta counter's sample is its change since its last one, so a capture that is skipped loses no counts.
 class Selection {
  public:
-  Selection() = default;
-  // Keeps the first of each known uid, in the host's order.
-  Selection(const Counters& counters, const wire::List<std::uint16_t>& wanted);
+  // `counters` must outlive it.
+  explicit Selection(const Counters& counters) : counters_(&counters), reported_(counters.uid_limit()) {}
 
   bool empty() const { return uids_.empty(); }
   std::span<const std::uint16_t> uids() const { return uids_; }
-  // A delta counter's sample is its change since the call before, so a capture that is skipped loses no counts.
-  std::span<const wire::Sample> sample(const Counters& counters);
+
+  // `uids` are known ones. The first sample of a new one counts from the last skip_unselected(), or else from zero.
+  void select(std::vector<std::uint16_t> uids) { uids_ = std::move(uids); }
+  // Forgets what has been counted outside the selection so far.
+  void skip_unselected();
+  // Whether a selected counter that is not among `uids` has counts that no sample has had.
+  bool has_counts_outside(std::span<const std::uint16_t> uids) const;
+  // Whether any counter, selected or not, has moved since its last sample.
+  bool has_news() const;
+  std::span<const wire::Sample> sample();
 
  private:
+  std::vector<bool> flags_of(std::span<const std::uint16_t> uids) const;
+
+  const Counters* counters_;
   std::vector<std::uint16_t> uids_;
-  std::vector<std::uint32_t> previous_;
+  std::vector<std::uint32_t> reported_;  // by uid
   std::vector<wire::Sample> samples_;
 };
 

@@ -42,10 +42,13 @@ Machine::Machine(const wire::Directory& directory, Settings settings)
       directory_(wire::to_bytes(directory, settings_.order)),
       metadata_(metadata_for(settings_)),
       commands_(settings_.handlers),
-      declarations_(wire::to_bytes(wire::standard_timeline_directory(settings_.thread_id_size), settings_.order)) {
+      session_(counters_),
+      timeline_(settings_, session_.output) {
   const std::size_t longest_capture =
       wire::samples_at(wire::CaptureKind::pre_job) + (wire::List<wire::Sample>::stride * counters_.uid_limit());
-  const std::size_t longest_packet = std::max({directory_.size(), encoded_size(metadata_), declarations_.size()});
+  const std::size_t longest_packet =
+      std::max({directory_.size(), encoded_size(metadata_),
+                encoded_size(wire::standard_timeline_directory(settings_.thread_id_size))});
   const std::size_t longest =
       std::max<std::size_t>({settings_.max_data_length, longest_capture, longest_packet - wire::header_size});
   if (longest > wire::max_body_size) throw std::length_error("a packet's body takes at most 64 MiB");
@@ -56,8 +59,8 @@ Machine::Machine(const wire::Directory& directory, Settings settings)
   commands_.add(PacketType::periodic_selection, [this](const Frame& frame) { select_periodic(frame.body()); });
   commands_.add(PacketType::job_selection, [this](const Frame& frame) { select_per_job(frame.body()); });
   if (settings_.timeline == TimelineMode::unsupported) return;
-  commands_.add(PacketType::activate_timeline, [this](const Frame&) { activate_timeline(); });
-  commands_.add(PacketType::deactivate_timeline, [this](const Frame&) { session_.timeline_on = false; });
+  commands_.add(PacketType::activate_timeline, [this](const Frame&) { timeline_.activate(); });
+  commands_.add(PacketType::deactivate_timeline, [this](const Frame&) { deactivate_timeline(); });
 }
 
 template <class Packet>
@@ -73,18 +76,43 @@ bool Machine::apply(Input input) {
   return next.has_value();
 }
 
-void Machine::link_up() {
+void Machine::link_up(bool lossless) {
   if (!apply(Input::link_up)) return;
   session_.framer = wire::Framer(settings_.order, metadata_.max_data_length);
+  session_.lossless = lossless;
+  timeline_.set_lossless(lossless);
   send(metadata_);
 }
 
 void Machine::link_down() {
-  if (apply(Input::link_down)) session_ = Session();
+  if (apply(Input::link_down)) end_session();
 }
 
 void Machine::stop() {
-  if (apply(Input::stop)) session_ = Session();
+  if (apply(Input::stop)) end_session();
+}
+
+void Machine::end_session() {
+  session_ = Session(counters_);
+  timeline_.turn_off();
+  timeline_.set_lossless(false);
+}
+
+void Machine::hold() {
+  if (std::exchange(session_.holding, true)) return;
+  // The first hold counts from zero, so that a program may count before it starts the service.
+  if (std::exchange(held_before_, true)) session_.periodic.skip_unselected();
+  if (settings_.timeline != TimelineMode::unsupported) timeline_.hold();
+}
+
+void Machine::end_hold() {
+  session_.holding = false;
+  if (!timeline_.on()) timeline_.turn_off();
+}
+
+bool Machine::awaits_host() const {
+  if (!session_.holding || session_.had_deactivation) return false;
+  return timeline_.holds_records() || (session_.periodic.empty() && session_.periodic.has_news());
 }
 
 wire::Framer::Status Machine::step(Time now) {
@@ -96,12 +124,13 @@ wire::Framer::Status Machine::step(Time now) {
     if (apply(Input::command)) commands_.dispatch(frame, metadata_.packets);
   } else if (apply(Input::ack)) {
     append(session_.output, directory_);
-    if (settings_.timeline == TimelineMode::from_ack) activate_timeline();
+    if (settings_.timeline == TimelineMode::from_ack) timeline_.activate();
   }
   return status;
 }
 
 void Machine::take_output(ByteVector& bytes) {
+  timeline_.catch_up(now_);
   bytes.clear();
   bytes.swap(session_.output);
 }
@@ -111,7 +140,11 @@ void Machine::select_periodic(Bytes body) {
   const auto command = wire::decode_periodic_selection(body, settings_.order);
   if (!command) return;
   const std::uint32_t asked = command->key.value_or(0);
-  session_.periodic = asked != 0 ? Selection(counters_, command->uids) : Selection();
+  std::vector<std::uint16_t> uids = counters_.known(asked != 0 ? command->uids : wire::List<std::uint16_t>());
+  if (session_.periodic.has_counts_outside(uids)) capture(wire::CaptureKind::periodic, session_.periodic, now_);
+  if (!session_.holding) session_.periodic.skip_unselected();
+  session_.periodic.select(std::move(uids));
+  session_.had_selection = true;
   session_.next_capture = never;
   wire::BasicSelection<std::uint32_t, UidSpan> echo;
   if (!session_.periodic.empty()) {
@@ -126,7 +159,8 @@ void Machine::select_periodic(Bytes body) {
 void Machine::select_per_job(Bytes body) {
   const auto command = wire::decode_job_selection(body, settings_.order);
   if (!command) return;
-  session_.per_job = Selection(counters_, command->uids);
+  session_.per_job.skip_unselected();
+  session_.per_job.select(counters_.known(command->uids));
   session_.object_id = command->key.value_or(0);
   session_.ticket = JobTicket{++job_selections_};
   wire::BasicSelection<std::uint64_t, UidSpan> echo;
@@ -134,28 +168,36 @@ void Machine::select_per_job(Bytes body) {
   send(echo);
 }
 
-void Machine::activate_timeline() {
-  if (!std::exchange(session_.timeline_on, true)) append(session_.output, declarations_);
+void Machine::deactivate_timeline() {
+  session_.had_deactivation = true;
+  if (!timeline_.on()) return;
+  timeline_.catch_up(now_);
+  timeline_.turn_off();
 }
 
 void Machine::on_wake(Time now) {
-  if (session_.periodic.empty() || now < session_.next_capture) return;
+  now_ = now;
+  if (now < session_.next_capture || session_.periodic.empty()) return;
   const std::int64_t missed = (now - session_.next_capture) / session_.period;
   session_.next_capture += (missed + 1) * session_.period;
-  dropped_captures_ += missed;
-  if (has_room_for_captures()) {
+  if (admit_capture()) capture(wire::CaptureKind::periodic, session_.periodic, now);
+}
+
+void Machine::capture_the_rest(Time now) {
+  now_ = now;
+  if (std::exchange(session_.next_capture, never) != never)
     capture(wire::CaptureKind::periodic, session_.periodic, now);
-  } else {
-    ++dropped_captures_;
-  }
+}
+
+bool Machine::admit_capture() {
+  if (session_.lossless || session_.output.size() <= settings_.backlog / 4) return true;
+  ++dropped_captures_;
+  timeline_.drop_capture();
+  return false;
 }
 
 JobTicket Machine::begin_job(Time now) {
-  if (!captures_jobs()) return JobTicket::none;
-  if (!has_room_for_captures()) {
-    ++dropped_captures_;
-    return JobTicket::none;
-  }
+  if (!captures_jobs() || !admit_capture()) return JobTicket::none;
   capture(wire::CaptureKind::pre_job, session_.per_job, now);
   return session_.ticket;
 }
@@ -169,22 +211,49 @@ void Machine::capture(wire::CaptureKind kind, Selection& selection, Time now) {
   // Two captures may fall on one tick of the clock, and a counter's timestamps must still rise.
   last_timestamp_ = std::max(now, last_timestamp_ + Duration(1));
   send(wire::CaptureSpan{kind, static_cast<std::uint64_t>(last_timestamp_.count()), session_.object_id,
-                         selection.sample(counters_)});
+                         selection.sample()});
+}
+
+// False if one message alone is more than a packet may hold.
+bool Machine::encode_records(std::span<const wire::Message> messages) {
+  encoded_records_.clear();
+  while (!messages.empty()) {
+    std::size_t count = 0;
+    std::size_t body_size = 0;
+    for (; count < messages.size(); ++count) {
+      const std::size_t size = wire::TimelineWriter::size_of(messages[count], settings_.thread_id_size);
+      if (body_size + size > metadata_.max_data_length) break;
+      body_size += size;
+    }
+    if (count == 0) return false;
+    const std::size_t start = encoded_records_.size();
+    encoded_records_.resize(start + wire::header_size + body_size);
+    wire::TimelineWriter writer(MutableBytes(encoded_records_).subspan(start), settings_.order,
+                                settings_.thread_id_size);
+    for (const wire::Message& message : messages.first(count)) std::ignore = writer.add(message);
+    writer.finish().value();
+    messages = messages.subspan(count);
+  }
+  return true;
 }
 
 bool Machine::declare(const wire::Message& message) {
-  const ByteVector packet =
-      wire::to_bytes(wire::TimelineMessages{settings_.thread_id_size, {message}}, settings_.order);
-  if (packet.size() - wire::header_size > metadata_.max_data_length) return false;
-  append(declarations_, packet);
-  record(packet);
+  if (!encode_records({&message, 1})) return false;
+  timeline_.declare(encoded_records_);
   return true;
 }
 
 bool Machine::record(Bytes packet) {
-  if (!session_.timeline_on || packet.size() - wire::header_size > metadata_.max_data_length) return false;
-  append(session_.output, packet);
-  return true;
+  if (packet.size() - wire::header_size <= metadata_.max_data_length) return timeline_.record(packet);
+  timeline_.drop_records(1);
+  return false;
+}
+
+bool Machine::record(std::span<const wire::Message> messages) {
+  if (!takes_records()) return false;
+  if (encode_records(messages)) return timeline_.record(encoded_records_);
+  timeline_.drop_records(1);
+  return false;
 }
 
 }  // namespace pipespec::client

@@ -4,7 +4,7 @@
 #include "client/counters.h"
 #include "client/settings.h"
 #include "client/state.h"
-#include "wire/timeline_message.h"
+#include "client/timeline.h"
 
 namespace pipespec::client {
 
@@ -25,9 +25,20 @@ class Machine {
 
   // The link. Nothing of a session outlives it, its unsent output included.
   void start() { apply(Input::start); }
-  void link_up();
+  // On a lossless link nothing is dropped, and it is for the caller to wait until has_room_for_records().
+  void link_up(bool lossless = false);
   void link_down();
   void stop();
+
+  // A host takes a moment to say what it wants. Between these two calls, counts and records are kept for the selection
+  // or activation that may come. The end of a link ends the hold too.
+  void hold();
+  void end_hold();
+  bool holding() const { return session_.holding; }
+  // Whether something is held that the host may yet ask for. One that deactivates the timeline has said that it is
+  // idle.
+  bool awaits_host() const;
+  bool has_had_selection() const { return session_.had_selection; }
 
   // The host's bytes. Each step() handles one command, so that the caller can pause while there is no room for answers.
   // `bytes` must stay valid until step() has returned something other than done. After too_long, end the link.
@@ -37,44 +48,60 @@ class Machine {
 
   // Replaces `bytes` with the whole packets that wait for the host.
   void take_output(ByteVector& bytes);
+  std::size_t output_size() const { return session_.output.size(); }
 
   // Periodic captures.
   Time wake_time() const { return session_.next_capture; }
   void on_wake(Time now);
+  // Ends them, with one more for what has been counted since the last.
+  void capture_the_rest(Time now);
 
   // Per-job captures. A job gets both or neither, unless the selection changes while it runs.
   bool captures_jobs() const { return !session_.per_job.empty(); }
   JobTicket begin_job(Time now);
   void end_job(Time now, JobTicket ticket);
 
-  // Periodic captures and jobs that were left out because the host, or the caller of on_wake(), was behind.
+  // What was left out because the host was behind: periodic captures and jobs; records and short-lived declarations.
   std::uint64_t dropped_captures() const { return dropped_captures_; }
+  std::uint64_t dropped_records() const { return timeline_.dropped(); }
 
-  // The timeline. A declaration is kept, and sent again on each activation. False if it does not fit a packet.
-  bool timeline_on() const { return session_.timeline_on; }
+  // The timeline. A declaration is kept until it ends, and sent again on each activation. False if it does not fit a
+  // packet.
+  bool timeline_on() const { return timeline_.on(); }
+  bool takes_records() const { return timeline_.takes_records(); }
   bool declare(const wire::Message& message);
-  // Passes on a whole packet of messages. False if the timeline is off, or the packet too long.
+  void end(wire::Guid guid) { timeline_.end(guid); }
+  // Passes on a whole packet of messages. False if the timeline is off, or the packet was dropped.
   bool record(Bytes packet);
-  bool has_room_for_records() const { return session_.output.size() <= settings_.backlog / 2; }
+  // The same, in as many packets as they need.
+  bool record(std::span<const wire::Message> messages);
+  bool has_room_for_records() const { return timeline_.has_room(); }
 
  private:
   struct Session {
+    explicit Session(const Counters& counters) : periodic(counters), per_job(counters) {}
+
     wire::Framer framer;
     ByteVector output;
+    bool lossless = false;
+    bool holding = false;
+    bool had_selection = false;
+    bool had_deactivation = false;
     Selection periodic;
     Duration period{};
     Time next_capture = never;
     Selection per_job;
     std::uint64_t object_id = 0;
     JobTicket ticket = JobTicket::none;
-    bool timeline_on = false;
   };
 
   bool apply(Input input);
   void select_periodic(Bytes body);
   void select_per_job(Bytes body);
-  void activate_timeline();
-  bool has_room_for_captures() const { return session_.output.size() <= settings_.backlog / 4; }
+  void end_session();
+  void deactivate_timeline();
+  bool encode_records(std::span<const wire::Message> messages);
+  bool admit_capture();
   void capture(wire::CaptureKind kind, Selection& selection, Time now);
   template <class Packet>
   void send(const Packet& packet);
@@ -84,10 +111,12 @@ class Machine {
   ByteVector directory_;
   wire::Metadata metadata_;
   transport::Handlers commands_;
-  ByteVector declarations_;  // a timeline directory, and a packet for each declaration
 
   State state_ = State::uninitialised;
   Session session_;
+  Timeline timeline_;
+  ByteVector encoded_records_;
+  bool held_before_ = false;
   Time now_{};
   Time last_timestamp_{-1};
   std::uint64_t job_selections_ = 0;

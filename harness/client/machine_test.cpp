@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "client/reference_peer.h"
+#include "client/test_received.h"
 #include "wire/packet.h"
 #include "wire/test_support.h"
 
@@ -126,6 +127,10 @@ TEST_P(ActiveMachineTest, DropsCapturesButNoCountsAnswersOrDeclarations) {
   ASSERT_TRUE(machine.has_room_for_answers());
   machine.declare(wire::Entity{5});
   Packets packets = ask(bare(PacketType::directory_request));
+  Received notice;
+  notice.add(packets.back());
+  EXPECT_EQ(notice.dropped_captures, machine.dropped_captures());
+  packets.pop_back();
   EXPECT_EQ(packets.back(), directory);
   packets.pop_back();
   EXPECT_THAT(std::get<wire::TimelineMessages>(packets.back()).messages, ElementsAre(wire::Entity{5}));
@@ -145,6 +150,72 @@ TEST_P(ActiveMachineTest, DeclaresEverythingAgainOnEachActivation) {
   EXPECT_THAT(ask(bare(PacketType::activate_timeline)), IsEmpty());
   EXPECT_THAT(ask(bare(PacketType::deactivate_timeline)), IsEmpty());
   EXPECT_EQ(ask(bare(PacketType::activate_timeline)), start);
+}
+
+TEST_P(ActiveMachineTest, AnEndedDeclarationTakesWhatRefersToItAlong) {
+  using enum wire::RelationshipType;
+  const wire::Message messages[] = {wire::Label{1, "one"},
+                                    wire::Entity{2},
+                                    wire::Entity{3},
+                                    wire::EventClass{4, 1},
+                                    wire::Relationship{data, 5, 2, 3},
+                                    wire::Relationship{data, 6, 2, 3, 4}};
+  for (const wire::Message& message : messages) machine.declare(message);
+  machine.end(1);
+  machine.end(99);
+  Received received;
+  for (const wire::Packet& packet : ask(bare(PacketType::activate_timeline))) received.add(packet);
+  EXPECT_THAT(received.declared, ::testing::UnorderedElementsAre(2, 3, 5));
+}
+
+TEST_P(ActiveMachineTest, AnEntityForEachJobTakesBoundedRoomWhileTheHostStalls) {
+  machine.declare(wire::Entity{1});
+  ask(bare(PacketType::activate_timeline));
+  Received received;
+  received.declared.insert(1);
+  for (wire::Guid job = 2; job < 20'000; job += 2) {
+    machine.declare(wire::Entity{job});
+    const wire::Message link = wire::Relationship{wire::RelationshipType::data, job + 1, 1, job};
+    machine.record({&link, 1});
+    machine.end(job);
+    if (job % 5000 != 0) continue;
+    for (const wire::Packet& packet : output()) received.add(packet);
+    EXPECT_EQ(received.dropped_records, machine.dropped_records());
+  }
+  ByteVector waiting;
+  machine.take_output(waiting);
+  EXPECT_LT(waiting.size(), 40'000);
+  EXPECT_GT(received.dropped_records, 0);
+  EXPECT_EQ(received.undeclared, 0);
+  ask(bare(PacketType::deactivate_timeline));
+  EXPECT_EQ(ask(bare(PacketType::activate_timeline)).size(), 2);
+}
+
+TEST_P(ActiveMachineTest, LosesNoCountsWhenTheSelectionChanges) {
+  Received received;
+  machine.counters().add(8, 1000);  // before any host asked for it
+  for (const wire::PeriodicSelection& selection :
+       {wire::PeriodicSelection{10'000, {0}}, {20'000, {0, 8}}, {10'000, {8}}, {}}) {
+    for (const wire::Packet& packet : ask(selection)) received.add(packet);
+    machine.counters().add(0);
+    machine.counters().add(8, 10);
+  }
+  EXPECT_EQ(received.sums[0], 2);
+  EXPECT_EQ(received.sums[8], 20);
+}
+
+TEST_P(ActiveMachineTest, WhatWasHeldForAHostThatNeverAskedIsNeitherSentNorALoss) {
+  machine.hold();
+  machine.counters().add(0);
+  for (wire::Guid guid = 1; guid < 1000; ++guid) machine.record(std::vector<wire::Message>{wire::Entity{guid}});
+  EXPECT_TRUE(machine.awaits_host());
+  machine.end_hold();
+  EXPECT_FALSE(machine.takes_records());
+  EXPECT_EQ(ask(bare(PacketType::activate_timeline)).size(), 1);
+  EXPECT_EQ(machine.dropped_records(), 0);
+  ask(wire::PeriodicSelection{10'000, {0}});
+  machine.on_wake(1s);
+  EXPECT_EQ(std::get<wire::Capture>(output().at(0)).samples.at(0).value, 0);
 }
 
 TEST_P(ActiveMachineTest, KeepsNothingOfASession) {

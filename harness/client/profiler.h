@@ -23,18 +23,42 @@ class Profiler {
     JobTicket ticket_;
   };
 
+  // Ends a declaration with its own lifetime.
+  class Scoped {
+   public:
+    Scoped(Profiler& profiler, wire::Guid guid) : profiler_(&profiler), guid_(guid) {}
+    Scoped(Scoped&& other) noexcept : profiler_(std::exchange(other.profiler_, nullptr)), guid_(other.guid_) {}
+    Scoped& operator=(Scoped other) noexcept {
+      std::swap(profiler_, other.profiler_);
+      std::swap(guid_, other.guid_);
+      return *this;
+    }
+    ~Scoped() {
+      if (profiler_ != nullptr) profiler_->end(guid_);
+    }
+
+    wire::Guid guid() const { return guid_; }
+
+   private:
+    Profiler* profiler_;
+    wire::Guid guid_;
+  };
+
   virtual ~Profiler() = default;
 
   virtual Counters& counters() = 0;
 
-  // The timeline's lasting structure. These are never dropped, and each host gets them all on activation. They are
-  // kept for good, so use record() for what belongs to one job.
+  // The timeline's lasting structure. Each declaration is kept until it ends, and each host gets them all on
+  // activation.
   Registered<wire::Guid> label(std::string_view text);
   wire::Guid entity();
   wire::Guid event_class(wire::Guid name);
   wire::Guid link(wire::RelationshipType type, wire::Guid head, wire::Guid tail, wire::Guid attribute = 0);
+  // Ends a declaration, and every link and event class that refers to it. Do not use their GUIDs afterwards.
+  virtual void end(wire::Guid guid) = 0;
 
-  // The timeline's passing events. They are sent only while it is on, and may be dropped if the host is behind.
+  // The timeline's passing events. They may be dropped if the host is behind, and are ignored unless timeline_on():
+  // a host has activated the timeline, or may be about to.
   virtual bool timeline_on() const = 0;
   // An event of `event_class` happens to `entity`, now and on this thread.
   void event(wire::Guid entity, wire::Guid event_class);

@@ -1,7 +1,5 @@
 #include "client/reference_peer.h"
 
-#include "wire/packet.h"
-
 namespace pipespec::client {
 namespace {
 
@@ -51,13 +49,6 @@ void ReferencePeer::on_wake(Time time, conversation::PeerOutput& out) {
 
 Time ReferencePeer::wake_time() const {
   return std::min(machine_.wake_time(), machine_.timeline_on() || machine_.captures_jobs() ? next_job_ : never);
-}
-
-void ReferencePeer::record(std::span<const wire::Message> messages) {
-  if (!timeline_on()) return;
-  const Settings& settings = machine_.settings();
-  machine_.record(wire::to_bytes(wire::TimelineMessages{settings.thread_id_size, {messages.begin(), messages.end()}},
-                                 settings.order));
 }
 
 void ReferencePeer::flush(conversation::PeerOutput& out) {

@@ -22,7 +22,8 @@ class ReferencePeer final : public conversation::Peer, private Profiler {
  private:
   Counters& counters() override { return machine_.counters(); }
   bool timeline_on() const override { return machine_.timeline_on(); }
-  void record(std::span<const wire::Message> messages) override;
+  void record(std::span<const wire::Message> messages) override { machine_.record(messages); }
+  void end(wire::Guid guid) override { machine_.end(guid); }
   Time now() const override { return now_; }
   std::uint64_t thread_id() const override { return 7; }
   JobTicket begin_job() override { return machine_.begin_job(now_); }

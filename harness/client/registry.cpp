@@ -1,5 +1,6 @@
 #include "client/registry.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "wire/framer.h"
@@ -29,6 +30,14 @@ std::string_view fault_in(const CounterSpec& spec) {
   return {};
 }
 
+// What gatord selects a counter by, if it is in no counter set.
+std::string joined_name(const CounterSpec& spec, const wire::Directory& directory) {
+  const std::string device = spec.device != 0 ? directory.devices[spec.device - 1].name + "_" : "";
+  std::string name = spec.category + "_" + device + spec.name;
+  std::ranges::replace_if(name, [](char c) { return std::string_view(" \t\n\v\f\r").contains(c); }, '_');
+  return name;
+}
+
 }  // namespace
 
 Registered<void> Registry::add_category(const std::string& name) {
@@ -45,6 +54,8 @@ Registered<std::uint16_t> Registry::add_device(const std::string& name, std::uin
 }
 
 Registered<std::uint16_t> Registry::add_counter_set(const std::string& name, std::uint16_t count) {
+  if (count == 0)
+    return rejected("counter set '" + name + "'", "with a count of 0, gatord offers none of its counters");
   const std::size_t index = directory_.counter_sets.size();
   if (const auto added = add_name(Kind::counter_set, name, index); !added) return std::unexpected(added.error());
   directory_.counter_sets.push_back({static_cast<std::uint16_t>(index + 1), count, name});
@@ -64,6 +75,9 @@ Registered<std::uint16_t> Registry::add_counter(const CounterSpec& spec) {
   std::tuple full_name{category->second, spec.device, spec.counter_set, spec.name};
   if (counter_names_.contains(full_name))
     return rejected(subject, "the name is taken in this category, device and counter set");
+  std::string joined = joined_name(spec, directory_);
+  if (spec.counter_set == 0 && joined_names_.contains(joined))
+    return rejected(subject, "gatord would call both this and an earlier counter " + joined);
 
   const std::uint32_t after_highest = uid_ranges_.empty() ? 0 : uid_ranges_.rbegin()->first + 1;
   const std::uint32_t first = spec.uid ? *spec.uid : after_highest;
@@ -78,6 +92,7 @@ Registered<std::uint16_t> Registry::add_counter(const CounterSpec& spec) {
   if (!room) return std::unexpected(room.error());
 
   counter_names_.insert(std::move(full_name));
+  if (spec.counter_set == 0) joined_names_.insert(std::move(joined));
   uid_ranges_.emplace(last, first);
   counters.push_back({static_cast<std::uint16_t>(first), static_cast<std::uint16_t>(last), spec.device,
                       spec.counter_set, spec.counter_class, spec.interpolation, spec.multiplier, spec.name,

@@ -48,6 +48,7 @@ class Registry {
   std::size_t body_size_ = wire::directory_size::header;
   std::map<std::pair<Kind, std::string>, std::size_t> indices_;
   std::set<std::tuple<std::size_t, std::uint16_t, std::uint16_t, std::string>> counter_names_;
+  std::set<std::string> joined_names_;
   std::map<std::uint32_t, std::uint32_t> uid_ranges_;  // last uid to first
 };
 

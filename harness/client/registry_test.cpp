@@ -27,6 +27,15 @@ TEST_F(RegistryTest, GivesEachCoreAUid) {
   EXPECT_EQ(registry.directory().categories.at(0).counters.at(1).max_uid, 7);
 }
 
+TEST_F(RegistryTest, RefusesCountersThatGatordCouldNotOffer) {
+  registry.add_counter(spec).value();
+  spec.name = "Jobs_run";
+  EXPECT_THAT(registry.add_counter(spec).error(), HasSubstr("Runtime_Jobs_run"));
+  spec.counter_set = registry.add_counter_set("pmu", 1).value();
+  EXPECT_TRUE(registry.add_counter(spec));
+  EXPECT_THAT(registry.add_counter_set("none", 0).error(), HasSubstr("count of 0"));
+}
+
 TEST_F(RegistryTest, RefusesWhatAHostWouldAndChangesNothing) {
   registry.add_counter({.category = "Runtime", .name = "Taken", .description = "d", .cores = 3, .uid = 10}).value();
   const wire::Directory before = registry.directory();

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "buffer/sender.h"
+#include "transport/thread.h"
 
 namespace pipespec::client {
 namespace {
@@ -15,8 +16,9 @@ using namespace std::chrono_literals;
 constexpr std::size_t read_size = 64 << 10;
 // How long a write to a stalled host may keep the pump from its other work.
 constexpr Duration longest_write = 20ms;
-// While records keep coming they are collected for this long, which spares the program a wake-up call for each.
-constexpr Duration batch_time = 1ms;
+// This much output is worth a write at once, and a look for more after the short rest.
+constexpr std::size_t full_batch = 64 << 10;
+constexpr Duration short_rest = 1ms;
 
 Settings with_this_process(Settings settings) {
   if (settings.process_name.empty()) settings.process_name = program_invocation_short_name;
@@ -41,6 +43,13 @@ struct Service::Link {
   ByteVector input = ByteVector(read_size);
   bool has_input = false;
   bool input_over = false;
+
+  ByteVector batch;
+  Bytes unsent;  // of the batch
+  Time last_command{};
+  Time write_by{};      // when the next batch is due
+  bool ending = false;  // the batch is the last
+  Time give_up = never;
 };
 
 Service::Service(const Registry& registry, ServiceOptions options)
@@ -52,11 +61,13 @@ void Service::start() {
   Lock lock(mutex_);
   if (machine_.state() != State::uninitialised) return;
   first_attempt_over_ = stopping_ = false;
-  thread_ = std::thread([this] {
+  thread_ = transport::start_thread([this] {
     Lock own(mutex_);
     keep_connected(own);
   });
   machine_.start();
+  machine_.hold();
+  hold_until_ = never;
   publish_state();
   changed_.wait_for(lock, options_.patience, [&] { return first_attempt_over_ || machine_.state() == State::active; });
 }
@@ -64,11 +75,13 @@ void Service::start() {
 void Service::stop() {
   Lock lock(mutex_);
   if (machine_.state() == State::uninitialised) return;
+  make_room(lock);
   stopping_ = true;
   publish_state();
   ring_.wake();
   unlocked(lock, [&] { thread_.join(); });
   machine_.stop();
+  forward_records();
   publish_state();
 }
 
@@ -86,7 +99,7 @@ Statistics Service::statistics() const {
   const Lock lock(mutex_);
   Statistics statistics = statistics_;
   statistics.dropped_captures = machine_.dropped_captures();
-  statistics.dropped_records += ring_.refused();
+  statistics.dropped_records = machine_.dropped_records();
   return statistics;
 }
 
@@ -98,8 +111,22 @@ void Service::record(std::span<const wire::Message> messages) {
   const auto add_all = [&](wire::TimelineWriter& writer) {
     return std::ranges::all_of(messages, [&](const wire::Message& message) { return writer.add(message); });
   };
-  // The ring counts what it refuses.
-  std::ignore = buffer::Sender(ring_, settings.order).send_timeline(size, settings.thread_id_size, add_all);
+  if (size <= machine_.metadata().max_data_length &&
+      buffer::Sender(ring_, settings.order).send_timeline(size, settings.thread_id_size, add_all)) [[likely]]
+    return;
+
+  // A full ring says only that the pump has not had its turn. Whether the host is behind is for the machine to say.
+  Lock lock(mutex_);
+  make_room(lock);
+  machine_.record(messages);
+  note_output();
+}
+
+void Service::end(wire::Guid guid) {
+  const Lock lock(mutex_);
+  ends_.push_back({ring_.reserved(), guid});
+  forward_records();
+  note_output();
 }
 
 Time Service::now() const { return base::now(); }
@@ -112,20 +139,41 @@ std::uint64_t Service::thread_id() const {
 JobTicket Service::begin_job() {
   if (!captures_jobs_.load(std::memory_order_relaxed)) return JobTicket::none;
   const Lock lock(mutex_);
-  ring_.wake();
-  return machine_.begin_job(now());
+  const JobTicket ticket = machine_.begin_job(now());
+  note_output();
+  return ticket;
 }
 
 void Service::end_job(JobTicket ticket) {
   const Lock lock(mutex_);
-  ring_.wake();
   machine_.end_job(now(), ticket);
+  note_output();
 }
 
 bool Service::declare(const wire::Message& message) {
-  const Lock lock(mutex_);
-  ring_.wake();
-  return machine_.declare(message);
+  Lock lock(mutex_);
+  make_room(lock);
+  const bool fits = machine_.declare(message);
+  note_output();
+  return fits;
+}
+
+// Empties the ring. On a lossless link it waits for room too, and for other threads' records that are half written.
+void Service::make_room(Lock& lock) {
+  const std::uint64_t earlier = ring_.reserved();
+  forward_records();
+  while (lossless_ && (ring_.released() < earlier || !machine_.has_room_for_records()) &&
+         !transport::on_library_thread()) {
+    ring_.wake();
+    changed_.wait_for(lock, short_rest);
+    forward_records();
+  }
+}
+
+void Service::note_output() {
+  if (machine_.output_size() == 0) return;
+  program_busy_ = true;
+  if (pump_idle_ || machine_.output_size() >= full_batch) ring_.wake();
 }
 
 void Service::keep_connected(Lock& lock) {
@@ -134,7 +182,10 @@ void Service::keep_connected(Lock& lock) {
       serve(**connection, lock);
     } else {
       statistics_.last_error = connection.error();
+      hold_until_ = std::min(hold_until_, now() + options_.hold_time);
+      end_hold_if_due();
     }
+    forward_records();
     first_attempt_over_ = true;
     publish_state();
   } while (!changed_.wait_for(lock, options_.reconnect_interval, [&] { return stopping_; }));
@@ -142,11 +193,15 @@ void Service::keep_connected(Lock& lock) {
 
 void Service::serve(transport::Connection& connection, Lock& lock) {
   ++statistics_.sessions;
-  machine_.link_up();
+  lossless_ = connection.lossless();
+  machine_.link_up(lossless_);
+  machine_.hold();
+  hold_until_ = never;
+  publish_state();
   Link link{connection};
   std::thread reader;
   try {
-    reader = std::thread([&] {
+    reader = transport::start_thread([&] {
       Lock own(mutex_);
       listen_to_host(link, own);
     });
@@ -157,6 +212,7 @@ void Service::serve(transport::Connection& connection, Lock& lock) {
     statistics_.last_error = std::make_error_code(std::errc::not_enough_memory);
   }
   link.input_over = true;
+  lossless_ = false;
   machine_.link_down();
   publish_state();
   const auto closed = unlocked(lock, [&] {
@@ -165,42 +221,53 @@ void Service::serve(transport::Connection& connection, Lock& lock) {
     return result;
   });
   if (!closed) statistics_.last_error = closed.error();
-  forward_records();  // with the link down, this empties the ring
 }
 
 void Service::pump(Link& link, Lock& lock) {
-  ByteVector batch;
-  Bytes unsent;
-  Time give_up = never;  // set once the session is ending, and only what is queued is still sent
   while (true) {
-    const bool busy = forward_records();
+    forward_records();
+    const bool has_answers = link.has_input;
     handle_commands(link);
-    if (give_up == never && (stopping_ || link.input_over)) give_up = now() + options_.patience;
-    const bool ending = give_up != never;
-    if (!ending) machine_.on_wake(now());
-    if (ending) timeline_on_ = captures_jobs_ = false;
-    if (unsent.empty()) {
-      machine_.take_output(batch);
-      unsent = batch;
-    }
+    end_hold_if_due();
+    end_link_if_due(link);
+    const Time time = now();
+    machine_.on_wake(time);
 
-    const Duration until_wake = std::max<Duration>((ending ? give_up : machine_.wake_time()) - now(), 0s);
-    if (unsent.empty()) {
-      if (ending) return;
-      unlocked(lock, [&] { ring_.wait(until_wake); });
-      continue;
+    // Output waits only for a wake-up that is coming anyway. A host that has just spoken is likely to be waiting.
+    const bool due = has_answers || machine_.output_size() >= full_batch || machine_.wake_time() > link.write_by;
+    if (link.unsent.empty() && due && !link.ending) {
+      machine_.take_output(link.batch);
+      link.unsent = link.batch;
+      link.write_by = time + std::max(short_rest, std::min(time - link.last_command, options_.latency));
+      if (lossless_) changed_.notify_all();
     }
-    const auto written =
-        unlocked(lock, [&] { return link.connection.write(unsent, std::min(until_wake, longest_write)); });
-    if (written) unsent = unsent.subspan(*written);
-    const bool broken = !written && !transport::timed_out(written);
-    if (broken || (!unsent.empty() && now() >= give_up)) {
-      statistics_.last_error = broken ? written.error() : std::make_error_code(std::errc::timed_out);
-      return;
-    }
-    if (busy && batch.size() < options_.ring_capacity / 8 && unsent.empty() && !link.has_input)
-      changed_.wait_for(lock, std::min(until_wake, batch_time));
+    if (link.unsent.empty() && link.ending) return;
+    if (!link.unsent.empty() && !write_some(link, lock)) return;
+    const bool has_work = link.has_input || link.input_over || link.ending || machine_.output_size() >= full_batch;
+    if (link.unsent.empty() && !has_work) rest(link, lock);
   }
+}
+
+// False if the link is of no more use.
+bool Service::write_some(Link& link, Lock& lock) {
+  const Duration timeout =
+      std::clamp<Duration>(std::min(link.give_up, machine_.wake_time()) - now(), 0s, longest_write);
+  const auto written = unlocked(lock, [&] { return link.connection.write(link.unsent, timeout); });
+  if (written) link.unsent = link.unsent.subspan(*written);
+  const bool broken = !written && !transport::timed_out(written);
+  if (!broken && (link.unsent.empty() || now() < link.give_up)) return true;
+  statistics_.last_error = broken ? written.error() : std::make_error_code(std::errc::timed_out);
+  return false;
+}
+
+// While the program makes output the pump comes back for it unasked, which spares the program a system call each time.
+void Service::rest(Link& link, Lock& lock) {
+  pump_idle_ = !std::exchange(program_busy_, false) && machine_.output_size() == 0 && ring_.request_signal();
+  const Time time = now();
+  Time until = std::min(machine_.wake_time(), hold_until_);
+  if (!pump_idle_) until = std::min(until, link.batch.size() >= full_batch ? time + short_rest : link.write_by);
+  unlocked(lock, [&] { ring_.sleep(until - time); });
+  pump_idle_ = false;
 }
 
 void Service::listen_to_host(Link& link, Lock& lock) {
@@ -217,18 +284,21 @@ void Service::listen_to_host(Link& link, Lock& lock) {
   }
 }
 
-bool Service::forward_records() {
-  bool any = false;
-  for (Bytes packet; machine_.has_room_for_records() && !(packet = ring_.read()).empty(); ring_.release()) {
-    if (!machine_.record(packet)) ++statistics_.dropped_records;
-    any = true;
+void Service::forward_records() {
+  // Only what is there now, or busy writers could keep the lock from ever being let go.
+  const std::uint64_t last = ring_.reserved();
+  for (Bytes packet; ring_.released() < last && !(packet = ring_.read()).empty(); ring_.release()) {
+    machine_.record(packet);
+    program_busy_ = true;
   }
-  return any;
+  for (; !ends_.empty() && ends_.front().ring_position <= ring_.released(); ends_.pop_front())
+    machine_.end(ends_.front().guid);
 }
 
 void Service::handle_commands(Link& link) {
-  const bool had_input = link.has_input;
-  while (link.has_input && !stopping_ && machine_.has_room_for_answers()) {
+  if (!link.has_input || link.ending) return;
+  link.last_command = now();
+  while (link.has_input && machine_.has_room_for_answers()) {
     const auto status = machine_.step(now());
     link.has_input = status == wire::Framer::Status::done;
     if (status == wire::Framer::Status::too_long) {
@@ -236,11 +306,36 @@ void Service::handle_commands(Link& link) {
       link.input_over = true;
     }
   }
-  if (had_input || machine_.state() == State::waiting_for_ack) publish_state();
+  if (machine_.holding() && machine_.state() == State::active && !lossless_)
+    hold_until_ = std::min(hold_until_, link.last_command + options_.hold_time);
+  publish_state();
+}
+
+void Service::end_hold_if_due() {
+  if (!machine_.holding() || !(lossless_ ? machine_.has_had_selection() : now() >= hold_until_)) return;
+  machine_.end_hold();
+  hold_until_ = never;
+  publish_state();
+}
+
+// A program may be over before its host has asked for anything, so stop() waits while the hold still serves a purpose.
+void Service::end_link_if_due(Link& link) {
+  if (link.ending || !(stopping_ || link.input_over)) return;
+  const bool held = lossless_ ? machine_.holding() : machine_.state() == State::active && machine_.awaits_host();
+  if (held && !link.input_over) return;
+  link.ending = true;
+  if (!lossless_) link.give_up = now() + options_.patience;
+  forward_records();
+  machine_.capture_the_rest(now());
+  ByteVector last;
+  machine_.take_output(last);
+  last.insert(last.begin(), link.unsent.begin(), link.unsent.end());
+  link.batch = std::move(last);
+  link.unsent = link.batch;
 }
 
 void Service::publish_state() {
-  timeline_on_ = machine_.timeline_on();
+  timeline_on_ = machine_.takes_records();
   captures_jobs_ = machine_.captures_jobs();
   changed_.notify_all();
 }

@@ -3,9 +3,8 @@
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 
-#include <set>
-
 #include "client/reference_program.h"
+#include "client/test_received.h"
 #include "client/test_start.h"
 #include "transport/faults.h"
 
@@ -23,7 +22,6 @@ class ServiceTest : public ::testing::Test {
   // A whole session, of which nothing may be left from an earlier one.
   void expect_a_fresh_session() {
     EXPECT_EQ(host.handshake(), reference_registry().directory());
-    EXPECT_FALSE(service.timeline_on());
     host.send(wire::PeriodicSelection{5000, {1}});
     EXPECT_EQ(host.next(), wire::Packet(wire::PeriodicSelection{5000, {1}}));
     service.counters().set(1, 42);
@@ -120,12 +118,12 @@ TEST_F(ServiceTest, AnswersAHostThatHasNoMoreToSay) {
   EXPECT_FALSE(host.next());
 }
 
-TEST_F(ServiceTest, AStalledHostCostsCapturesAndRecordsButNoAnswerOrDeclaration) {
+TEST_F(ServiceTest, AStalledHostCostsCapturesAndRecordsButNoAnswerOrDeclarationAndIsToldSo) {
   ReferenceProgram program(service);
   start_in(State::active, service, host);
-  host.send(PacketType::activate_timeline);
   host.send(wire::JobSelection{1, {0}});
-  host.wait_for<wire::JobSelection>();
+  host.send(PacketType::activate_timeline);
+  host.wait_for<wire::TimelineDirectory>();
   std::size_t jobs = 0;
   for (Statistics lost; lost.dropped_records == 0 || lost.dropped_captures == 0; lost = service.statistics(), ++jobs)
     program.run_job();
@@ -136,20 +134,15 @@ TEST_F(ServiceTest, AStalledHostCostsCapturesAndRecordsButNoAnswerOrDeclaration)
     append(flood, wire::to_bytes(wire::RawPacket{PacketType::directory_request, {}}, native_order));
   ASSERT_EQ(transport::send_some(host.socket(), flood), flood.size());
 
-  int answers = 0;
-  std::size_t captures = 0;
-  std::set<wire::Guid> entities;
-  const Overloaded count{[&](const wire::Directory&) { ++answers; }, [&](const wire::Capture&) { ++captures; },
-                         [&](const wire::TimelineMessages& packet) {
-                           if (const auto* entity = std::get_if<wire::Entity>(&packet.messages.at(0)))
-                             entities.insert(entity->guid);
-                         },
-                         [](const auto&) {}};
-  while (answers < requests || entities.size() - 1 + service.statistics().dropped_records < jobs)
-    std::visit(count, host.next().value());
-  EXPECT_TRUE(entities.contains(declared_late));
-  EXPECT_EQ(captures, 2 * (jobs - service.statistics().dropped_captures));
-  EXPECT_EQ(entities.size() - 1 + service.statistics().dropped_records, jobs);
+  Received received;
+  while (received.directories < requests) received.add(host.next().value());
+  const Statistics lost = service.statistics();
+  EXPECT_TRUE(received.declared.contains(declared_late));
+  EXPECT_EQ(received.captures, 2 * (jobs - lost.dropped_captures));
+  EXPECT_EQ(received.events, 2 * (jobs - lost.dropped_records));
+  EXPECT_EQ(received.dropped_records, lost.dropped_records);
+  EXPECT_EQ(received.dropped_captures, lost.dropped_captures);
+  EXPECT_EQ(received.undeclared, 0);
 }
 
 TEST_F(ServiceTest, StopsThoughTheHostNeverReads) {

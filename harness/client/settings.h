@@ -23,9 +23,9 @@ struct Settings {
   std::chrono::microseconds min_period{5000};
   // The longest body either way. It is raised to what the directory and a capture of every counter need.
   std::uint32_t max_data_length = 256 << 10;
-  // How much output may wait for the host. Captures are dropped from a quarter of this, the timeline's records wait
-  // from half, and commands wait from all of it.
-  std::size_t backlog = 1 << 20;
+  // How much output may wait for the host. Captures are dropped from a quarter of this, the timeline's records from
+  // three quarters, and commands wait from all of it.
+  std::size_t backlog = 2 << 20;
 
   // For commands of your own, which the version table then lists. They run only after the ack.
   transport::Handlers handlers;

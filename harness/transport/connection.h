@@ -20,6 +20,9 @@ class Connection {
   virtual Result<std::size_t> write(Bytes bytes, Duration timeout) = 0;
   // Ends a read that waits, and delivers what was written. The error says that some of it could not be delivered.
   virtual Result<void> close() = 0;
+  // True if there is no host to protect the program from: the program then waits for room, and nothing is dropped.
+  // Such a connection sends a periodic selection, if only an empty one, as the last of its first commands.
+  virtual bool lossless() const { return false; }
 };
 
 using Connected = Result<std::unique_ptr<Connection>>;

@@ -1,12 +1,15 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #include <array>
 #include <filesystem>
+#include <fstream>
 #include <future>
+#include <thread>
 
 #include "transport/faults.h"
 #include "transport/file_only.h"
@@ -94,6 +97,49 @@ TEST_F(ConnectionTest, TheRecorderKeepsWhatPassedInFilesForEachConnection) {
     EXPECT_EQ(testing::read_text_file(folder + file + ".client.bin"), "a");
     EXPECT_EQ(testing::read_text_file(folder + file + ".host.bin"), file);
   }
+}
+
+TEST_F(ConnectionTest, TheRecorderLeavesWhateverIsLeftOfEarlierRunsAlone) {
+  const std::string leftovers[] = {"/run.client.bin", "/run.2.host.bin", "/run.3-2.client.bin"};
+  for (const std::string& file : leftovers) std::ofstream(folder + file) << "earlier";
+  std::vector<std::string> names;
+  const auto note = [&](const std::string& made) { names.push_back(made.substr(folder.size())); };
+  const ConnectionFactory one = recorded(socket_connections(name), folder + "/run", note);
+  const ConnectionFactory other = recorded(socket_connections(name), folder + "/run", note);
+  for (const ConnectionFactory& factory : {one, other, one, other}) EXPECT_TRUE(factory());
+  EXPECT_THAT(names, ::testing::ElementsAre("/run.4", "/run.5", "/run.4-2", "/run.5-2"));
+
+  std::ofstream(folder + "/run.4-3.host.bin") << "earlier";
+  EXPECT_TRUE(one());
+  EXPECT_EQ(names.back(), "/run.4-4");
+  EXPECT_FALSE(std::filesystem::exists(folder + "/run.4-3.client.bin"));
+  for (const std::string& file : leftovers) EXPECT_EQ(testing::read_text_file(folder + file), "earlier");
+}
+
+TEST_F(ConnectionTest, ClosingWithCommandsUnreadIsNoResetToTheHost) {
+  auto connection = socket_connections(name)().value();
+  const base::FileDescriptor host = accept();
+  EXPECT_EQ(send_some(host, room), room.size());
+  EXPECT_TRUE(connection->close());
+  connection.reset();
+  EXPECT_EQ(receive_some(host, room), 0);
+}
+
+TEST_F(ConnectionTest, AnotherUsersHostGetsNothingUnlessItIsTrusted) {
+  constexpr uid_t stranger = 12345;
+  base::FileDescriptor foreign;
+  // The bare system call changes the user of one thread only.
+  std::jthread([&] {
+    if (::syscall(SYS_setresuid, -1, stranger, -1) == 0) foreign = listen_on(name + "-foreign").value();
+  }).join();
+  if (!foreign) GTEST_SKIP() << "it takes root to listen as another user";
+  const auto refused = socket_connections(name + "-foreign", {.uids = {stranger + 1}})();
+  ASSERT_FALSE(refused);
+  EXPECT_EQ(refused.error(), std::errc::permission_denied);
+  EXPECT_EQ(receive_some(accept_from(foreign).value(), room), 0);
+  EXPECT_FALSE(socket_connections(name + "-foreign")());
+  EXPECT_TRUE(socket_connections(name + "-foreign", {.uids = {stranger}})());
+  EXPECT_TRUE(socket_connections(name + "-foreign", {.everyone = true})());
 }
 
 TEST_F(ConnectionTest, TheRecorderReportsAFileThatItCannotWrite) {

@@ -12,6 +12,7 @@ class Faults::FaultyConnection final : public Connection {
   Result<std::size_t> write(Bytes bytes, Duration timeout) override {
     return transfer(faults_.writes_, &Connection::write, bytes, timeout);
   }
+  bool lossless() const override { return inner_->lossless(); }
   Result<void> close() override { return inner_->close(); }
 
  private:

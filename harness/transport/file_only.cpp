@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "transport/thread.h"
 #include "wire/directory_view.h"
 #include "wire/packet.h"
 
@@ -28,7 +29,8 @@ std::vector<std::uint16_t> every_uid_in(const wire::Frame& frame) {
 
 class FileOnlyConnection final : public Connection {
  public:
-  explicit FileOnlyConnection(FileOnlyOptions options) : options_(std::move(options)), worker_([this] { work(); }) {}
+  explicit FileOnlyConnection(FileOnlyOptions options)
+      : options_(std::move(options)), worker_(start_thread([this] { work(); })) {}
   ~FileOnlyConnection() override { std::ignore = close(); }
 
   Result<std::size_t> read(MutableBytes into, Duration timeout) override {
@@ -57,6 +59,8 @@ class FileOnlyConnection final : public Connection {
     if (!framer_.partial().empty()) return base::failure(std::errc::bad_message);
     return {};
   }
+
+  bool lossless() const override { return true; }
 
  private:
   static constexpr std::size_t queue_limit = 1 << 20;
@@ -102,7 +106,8 @@ class FileOnlyConnection final : public Connection {
       if (options_.timeline && metadata_->lists(PacketType::activate_timeline))
         send(wire::RawPacket{PacketType::activate_timeline, {}});
     } else if (frame.header.type == PacketType::directory && metadata_ && !std::exchange(selected_, true)) {
-      if (options_.period.count() != 0) send(wire::PeriodicSelection{options_.period.count(), every_uid_in(frame)});
+      const std::uint32_t period = options_.period.count();
+      send(period != 0 ? wire::PeriodicSelection{period, every_uid_in(frame)} : wire::PeriodicSelection{});
     }
     if (commands.empty()) return;
     const std::scoped_lock lock(mutex_);

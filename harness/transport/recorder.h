@@ -7,8 +7,12 @@
 
 namespace pipespec::transport {
 
-// The first connection is written to PREFIX.client.bin and PREFIX.host.bin, the second to PREFIX-2.client.bin and so
-// on. A file that cannot be created fails the connection; one that cannot be written fails its close().
-ConnectionFactory recorded(ConnectionFactory connections, std::string prefix);
+// Is given each connection's NAME, once its files are there.
+using RecordingHandler = std::function<void(const std::string& name)>;
+
+// A connection is written to NAME.client.bin and NAME.host.bin. The first connection's NAME is RUN, the second's RUN-2
+// and so on. RUN is `prefix`, or, if anything is left of a run of that name, the first free of PREFIX.2, PREFIX.3 ...
+// A file that cannot be created fails the connection; one that cannot be written fails its close().
+ConnectionFactory recorded(ConnectionFactory connections, std::string prefix, RecordingHandler on_recording = {});
 
 }  // namespace pipespec::transport

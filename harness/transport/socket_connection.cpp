@@ -1,6 +1,10 @@
 #include "transport/socket_connection.h"
 
 #include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
 
 namespace pipespec::transport {
 namespace {
@@ -11,6 +15,14 @@ Result<std::size_t> when_ready(const base::FileDescriptor& socket, short events,
   auto result = transfer();
   if (blocked(result) && base::wait_for(socket, events, timeout)) result = transfer();
   return blocked(result) ? base::failure(std::errc::timed_out) : result;
+}
+
+bool is_trusted(const base::FileDescriptor& socket, const TrustedUsers& trusted) {
+  if (trusted.everyone) return true;
+  ucred host{};
+  socklen_t size = sizeof(host);
+  if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &host, &size) != 0) return false;
+  return host.uid == 0 || host.uid == ::geteuid() || std::ranges::count(trusted.uids, host.uid) != 0;
 }
 
 }  // namespace
@@ -26,13 +38,17 @@ Result<std::size_t> SocketConnection::write(Bytes bytes, Duration timeout) {
 // The descriptor stays open until destruction, because another thread may still be using its number.
 Result<void> SocketConnection::close() {
   ::shutdown(socket_.get(), SHUT_RDWR);
+  // Bytes left unread would reach the host as a reset, and gatord exits on one. No more can come by now.
+  std::array<std::uint8_t, 4096> unread{};
+  while (receive_some(socket_, unread).value_or(0) != 0) continue;
   return {};
 }
 
-ConnectionFactory socket_connections(std::string_view name) {
-  return [name = std::string(name)]() -> Connected {
+ConnectionFactory socket_connections(std::string_view name, TrustedUsers trusted) {
+  return [name = std::string(name), trusted = std::move(trusted)]() -> Connected {
     auto socket = connect_to(name);
     if (!socket) return std::unexpected(socket.error());
+    if (!is_trusted(*socket, trusted)) return base::failure(std::errc::permission_denied);
     return std::make_unique<SocketConnection>(std::move(*socket));
   };
 }

@@ -1,7 +1,10 @@
 // The connection to a real host.
 #pragma once
 
+#include <sys/types.h>
+
 #include <string>
+#include <vector>
 
 #include "base/descriptor.h"
 #include "transport/connection.h"
@@ -20,6 +23,14 @@ class SocketConnection final : public Connection {
   base::FileDescriptor socket_;
 };
 
-ConnectionFactory socket_connections(std::string_view name = default_socket_name);
+// Any local user can take a socket's name. A host must run as this program's effective user, as root, or as one of
+// these.
+struct TrustedUsers {
+  std::vector<uid_t> uids;
+  bool everyone = false;
+};
+
+// Another user's host is sent nothing, and the error is permission_denied.
+ConnectionFactory socket_connections(std::string_view name = default_socket_name, TrustedUsers trusted = {});
 
 }  // namespace pipespec::transport
