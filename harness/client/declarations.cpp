@@ -1,6 +1,7 @@
 #include "client/declarations.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "wire/framer.h"
 #include "wire/timeline_schema.h"

@@ -1,6 +1,8 @@
 // The timeline's lasting structure, kept as the packets that declare it.
 #pragma once
 
+#include <utility>
+
 #include "wire/timeline_message.h"
 
 namespace pipespec::client {

@@ -1,6 +1,7 @@
 #include "client/machine.h"
 
 #include <stdexcept>
+#include <tuple>
 
 #include "wire/packet.h"
 
