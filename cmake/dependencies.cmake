@@ -3,11 +3,11 @@ find_package(Threads REQUIRED)
 
 # Debian files fmt's and Boost's CMake packages under one CPU's folder, which a cross build does not search.
 function(pipespec_find_headers name header package)
-  find_path(PIPESPEC_${name}_INCLUDE_DIR ${header})
+  find_path(PIPESPEC_${name}_INCLUDE_DIR ${header} PATHS ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
   if(PIPESPEC_${name}_INCLUDE_DIR)
     include_directories(SYSTEM ${PIPESPEC_${name}_INCLUDE_DIR})
   elseif(PROJECT_IS_TOP_LEVEL OR name STREQUAL "FMT")
-    message(FATAL_ERROR "${header} is missing: install ${package}")
+    message(FATAL_ERROR "${header} is missing: install it (Debian's ${package}), or add its prefix to CMAKE_PREFIX_PATH")
   else()
     # A project that fetches only the client library can do without. jobs.cmake tells the others.
     set_property(GLOBAL APPEND PROPERTY PIPESPEC_MISSING_PACKAGES ${package})
@@ -15,16 +15,11 @@ function(pipespec_find_headers name header package)
 endfunction()
 
 pipespec_find_headers(FMT fmt/format.h libfmt-dev)
-pipespec_find_headers(BOOST boost/unordered/unordered_flat_map.hpp libboost1.81-dev)
+pipespec_find_headers(BOOST boost/unordered/unordered_flat_map.hpp "libboost-dev, 1.81 or later")
 pipespec_find_headers(JSON nlohmann/json.hpp nlohmann-json3-dev)
 pipespec_find_headers(CLI11 CLI/CLI.hpp libcli11-dev)
 pipespec_find_headers(MUSTACHE kainjow/mustache.hpp libkainjow-mustache-dev)
 add_compile_definitions(FMT_HEADER_ONLY)
-
-# Optional: only the Arm NN client and subject need it.
-if(PROJECT_IS_TOP_LEVEL AND NOT PIPESPEC_STATIC)
-  find_library(PIPESPEC_ARMNN_LIBRARY armnn)
-endif()
 
 if(PIPESPEC_TESTS AND CMAKE_CROSSCOMPILING)
   # Debian's libraries are for the build machine, so the tests that need more than GoogleTest cannot be built.

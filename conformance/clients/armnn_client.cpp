@@ -3,6 +3,7 @@
 #include <armnn/Descriptors.hpp>
 #include <armnn/INetwork.hpp>
 #include <armnn/IRuntime.hpp>
+#include <armnn/Version.hpp>
 #include <array>
 #include <chrono>
 #include <cstdio>
@@ -17,6 +18,10 @@ int main() {
   std::array<float, 4> input_values{-1, 0, 1, 2};
   std::array<float, 4> output_values{};
   const armnn::TensorInfo tensor({1, input_values.size()}, armnn::DataType::Float32);
+  armnn::TensorInfo input_tensor = tensor;
+#if ARMNN_MAJOR_VERSION >= 26  // from 21.08 on
+  input_tensor.SetConstant(true);
+#endif
 
   const armnn::INetworkPtr network = armnn::INetwork::Create();
   armnn::IConnectableLayer* input = network->AddInputLayer(0, "input");
@@ -30,7 +35,7 @@ int main() {
   armnn::NetworkId id = 0;
   auto status = runtime->LoadNetwork(id, armnn::Optimize(*network, {armnn::Compute::CpuRef}, runtime->GetDeviceSpec()));
   while (status == armnn::Status::Success) {
-    status = runtime->EnqueueWorkload(id, {{0, armnn::ConstTensor(tensor, input_values.data())}},
+    status = runtime->EnqueueWorkload(id, {{0, armnn::ConstTensor(input_tensor, input_values.data())}},
                                       {{0, armnn::Tensor(tensor, output_values.data())}});
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

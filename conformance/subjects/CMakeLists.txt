@@ -18,10 +18,3 @@ target_link_libraries(pipespec_planted PUBLIC pipespec_subject)
 pipespec_subject(planted planted_subject.cpp pipespec_planted)
 set_target_properties(pipespec-subject-planted PROPERTIES EXCLUDE_FROM_ALL ON)
 pipespec_tests(planted DEPENDS pipespec_planted pipespec_certify)
-
-if(PIPESPEC_ARMNN_LIBRARY)
-  pipespec_subject(armnn armnn_subject.cpp ${PIPESPEC_ARMNN_LIBRARY})
-  target_compile_features(pipespec-subject-armnn PRIVATE cxx_std_23)
-  # UBSan would compare our declarations of Arm NN's classes with the library's fuller ones.
-  target_compile_options(pipespec-subject-armnn PRIVATE -fno-sanitize=vptr)
-endif()

@@ -1,16 +1,30 @@
-// What the Arm NN subject uses of Arm NN's profiling classes. Debian's libarmnn.so.22 exports them but ships no headers
-// for them, so these declarations mirror its symbols and layouts. With Arm NN's source tree, replace this file by
-// includes of BufferManager.hpp, DirectoryCaptureCommandHandler.hpp, SendCounterPacket.hpp and SendTimelinePacket.hpp.
+// What the Arm NN subject uses of Arm NN's profiling classes. Debian's libraries of 20.08 and 23.08 export them but
+// ship few of their headers, so these declarations mirror their symbols and layouts. With Arm NN's source tree, replace
+// this file by includes of BufferManager.hpp, SendCounterPacket.hpp, SendTimelinePacket.hpp and, for the directory
+// parser, DirectoryCaptureCommandHandler.hpp.
 #pragma once
 
-#include <armnn/BackendId.hpp>
-#include <armnn/Exceptions.hpp>
-#include <armnn/profiling/ISendTimelinePacket.hpp>
+#include <armnn/Version.hpp>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
+
+#if ARMNN_MAJOR_VERSION == 22
+#include <armnn/BackendId.hpp>
+#include <armnn/Exceptions.hpp>
+#include <armnn/profiling/ISendTimelinePacket.hpp>
+#define ARMNN_PROFILING armnn::profiling
+#define ARMNN_HAS_DIRECTORY_PARSER
+#else
+#include <client/include/ISendCounterPacket.hpp>
+#include <client/include/ISendTimelinePacket.hpp>
+#include <common/include/ProfilingException.hpp>
+#define ARMNN_PROFILING arm::pipe
+#endif
 
 // Many members are read only by the library.
 #pragma GCC diagnostic push
@@ -19,6 +33,7 @@
 #endif
 #pragma GCC visibility push(default)
 
+#if ARMNN_MAJOR_VERSION == 22
 namespace arm::pipe {
 
 class Packet {
@@ -35,56 +50,7 @@ class Packet {
 
 namespace armnn::profiling {
 
-// The order of the virtual functions in each interface is the library's.
-
-class IReadOnlyPacketBuffer {
- public:
-  virtual ~IReadOnlyPacketBuffer() = default;
-  virtual const unsigned char* GetReadableData() const = 0;
-  virtual unsigned GetSize() const = 0;
-  virtual void MarkRead() = 0;
-};
-
-class IPacketBuffer : public IReadOnlyPacketBuffer {
- public:
-  virtual void Commit(unsigned size) = 0;
-  virtual void Release() = 0;
-  virtual unsigned char* GetWritableData() = 0;
-  virtual void Destroy() = 0;
-};
-using IPacketBufferPtr = std::unique_ptr<IPacketBuffer>;
-
-class IConsumer;
 class BufferExhaustion : public Exception {};
-
-class IBufferManager {
- public:
-  virtual ~IBufferManager() = default;
-  virtual IPacketBufferPtr Reserve(unsigned wanted, unsigned& granted) = 0;
-  virtual void Commit(IPacketBufferPtr& buffer, unsigned size, bool notify = true) = 0;
-  virtual void Release(IPacketBufferPtr& buffer) = 0;
-  virtual IPacketBufferPtr GetReadableBuffer() = 0;
-  virtual void MarkRead(IPacketBufferPtr& buffer) = 0;
-  virtual void SetConsumer(IConsumer* consumer) = 0;
-  virtual void FlushReadList() = 0;
-};
-
-class BufferManager : public IBufferManager {
- public:
-  BufferManager(unsigned buffer_count, unsigned buffer_size);
-  ~BufferManager() override;
-  IPacketBufferPtr Reserve(unsigned wanted, unsigned& granted) override;
-  void Commit(IPacketBufferPtr& buffer, unsigned size, bool notify = true) override;
-  void Release(IPacketBufferPtr& buffer) override;
-  IPacketBufferPtr GetReadableBuffer() override;
-  void MarkRead(IPacketBufferPtr& buffer) override;
-  void SetConsumer(IConsumer* consumer) override;
-  void FlushReadList() override;
-
- private:
-  std::mutex mutexes_[2];  // only the size matters, and theirs differs between CPUs
-  void* rest_[16];
-};
 
 struct Category {
   std::string m_Name;
@@ -171,6 +137,65 @@ struct CounterValue {
   std::uint32_t counterValue;
 };
 
+#ifdef __x86_64__
+static_assert(sizeof(DirectoryCaptureCommandHandler) == 328);
+#endif
+
+}  // namespace armnn::profiling
+#endif
+
+namespace ARMNN_PROFILING {
+
+// The order of the virtual functions in each interface is the library's.
+
+class IReadOnlyPacketBuffer {
+ public:
+  virtual ~IReadOnlyPacketBuffer() = default;
+  virtual const unsigned char* GetReadableData() const = 0;
+  virtual unsigned GetSize() const = 0;
+  virtual void MarkRead() = 0;
+};
+
+class IPacketBuffer : public IReadOnlyPacketBuffer {
+ public:
+  virtual void Commit(unsigned size) = 0;
+  virtual void Release() = 0;
+  virtual unsigned char* GetWritableData() = 0;
+  virtual void Destroy() = 0;
+};
+using IPacketBufferPtr = std::unique_ptr<IPacketBuffer>;
+
+class IConsumer;
+
+class IBufferManager {
+ public:
+  virtual ~IBufferManager() = default;
+  virtual IPacketBufferPtr Reserve(unsigned wanted, unsigned& granted) = 0;
+  virtual void Commit(IPacketBufferPtr& buffer, unsigned size, bool notify = true) = 0;
+  virtual void Release(IPacketBufferPtr& buffer) = 0;
+  virtual IPacketBufferPtr GetReadableBuffer() = 0;
+  virtual void MarkRead(IPacketBufferPtr& buffer) = 0;
+  virtual void SetConsumer(IConsumer* consumer) = 0;
+  virtual void FlushReadList() = 0;
+};
+
+class BufferManager : public IBufferManager {
+ public:
+  BufferManager(unsigned buffer_count, unsigned buffer_size);
+  ~BufferManager() override;
+  IPacketBufferPtr Reserve(unsigned wanted, unsigned& granted) override;
+  void Commit(IPacketBufferPtr& buffer, unsigned size, bool notify = true) override;
+  void Release(IPacketBufferPtr& buffer) override;
+  IPacketBufferPtr GetReadableBuffer() override;
+  void MarkRead(IPacketBufferPtr& buffer) override;
+  void SetConsumer(IConsumer* consumer) override;
+  void FlushReadList() override;
+
+ private:
+  std::mutex mutexes_[2];  // only the size matters, and theirs differs between CPUs
+  void* rest_[16];
+};
+
 class SendCounterPacket {
  public:
   explicit SendCounterPacket(IBufferManager& buffers) : buffers_(buffers) {}
@@ -182,6 +207,8 @@ class SendCounterPacket {
 
  private:
   IBufferManager& buffers_;
+  // For the metadata. 20.08 has its own, and does not look at these.
+  std::string software_info_ = "ArmNN", software_version_ = ARMNN_VERSION, hardware_version_;
 };
 
 class SendTimelinePacket {
@@ -206,11 +233,10 @@ class SendTimelinePacket {
 };
 
 #ifdef __x86_64__
-static_assert(sizeof(BufferManager) == 216 && sizeof(DirectoryCaptureCommandHandler) == 328 &&
-              sizeof(SendTimelinePacket) == 56 && sizeof(Counter) == 152);
+static_assert(sizeof(BufferManager) == 216 && sizeof(SendTimelinePacket) == 56 && sizeof(Counter) == 152);
 #endif
 
-}  // namespace armnn::profiling
+}  // namespace ARMNN_PROFILING
 
 #pragma GCC visibility pop
 #pragma GCC diagnostic pop

@@ -1,4 +1,4 @@
-// Arm NN's buffer manager, counter and timeline senders and directory parser as a subject.
+// Arm NN's buffer manager, counter and timeline senders and, where it has one, directory parser as a subject.
 #include <algorithm>
 #include <functional>
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace {
 
-using namespace armnn::profiling;
+using namespace ARMNN_PROFILING;
 
 constexpr unsigned pool_size = 5;             // as in Arm NN's profiling service
 constexpr std::size_t longest_label = 4'071;  // the timeline sender fills packets of 4,096 bytes
@@ -16,7 +16,6 @@ constexpr std::size_t longest_label = 4'071;  // the timeline sender fills packe
 thread_local std::string last_error;
 
 std::string copy(pipespec_string text) { return {text.chars, text.chars + text.size}; }
-pipespec_string borrow(const std::string& text) { return {text.data(), text.size()}; }
 
 template <class Function>
 pipespec_status catching(Function function) {
@@ -150,9 +149,9 @@ class GivenDirectory : public ICounterDirectory {
 
   // As in CounterDirectory, a counter is filed under each of its uids.
   void add(Category& category, const pipespec_counter& c) {
-    const auto counter = std::make_shared<Counter>(armnn::BackendId("pipespec"), c.uid, c.max_uid, c.counter_class,
-                                                   c.interpolation, c.multiplier, required(c.name),
-                                                   required(c.description), copy(c.units), c.device, c.counter_set);
+    const auto counter =
+        std::make_shared<Counter>("pipespec", c.uid, c.max_uid, c.counter_class, c.interpolation, c.multiplier,
+                                  required(c.name), required(c.description), copy(c.units), c.device, c.counter_set);
     for (unsigned uid = c.uid; uid <= c.max_uid; ++uid) {
       category.m_Counters.push_back(static_cast<std::uint16_t>(uid));
       counters_[static_cast<std::uint16_t>(uid)] = counter;
@@ -273,6 +272,9 @@ constexpr pipespec_codec encoder{
 };
 
 // ---- The directory parser ----
+#ifdef ARMNN_HAS_DIRECTORY_PARSER
+
+pipespec_string borrow(const std::string& text) { return {text.data(), text.size()}; }
 
 void deliver_directory(DirectoryCaptureCommandHandler& parser, std::uint32_t type, pipespec_sink* sink) {
   const ICounterDirectory& parsed = parser.GetCounterDirectory();
@@ -317,11 +319,15 @@ pipespec_status decode_directory(const pipespec_input* input, pipespec_sink* sin
   });
 }
 
+#endif
+
 constexpr pipespec_subject armnn_subject = [] {
   pipespec_subject subject{.interface_version = PIPESPEC_INTERFACE_VERSION, .name = "Arm NN"};
   subject.codecs[PIPESPEC_METADATA] = encoder<metadata_sender>;
   subject.codecs[PIPESPEC_DIRECTORY] = encoder<directory_sender>;
+#ifdef ARMNN_HAS_DIRECTORY_PARSER
   subject.codecs[PIPESPEC_DIRECTORY].decode = decode_directory;
+#endif
   subject.codecs[PIPESPEC_PERIODIC_SELECTION] = encoder<selection_sender>;
   subject.codecs[PIPESPEC_PERIODIC_CAPTURE] = encoder<capture_sender>;
   subject.codecs[PIPESPEC_TIMELINE_DIRECTORY] = encoder<timeline_directory_sender>;
