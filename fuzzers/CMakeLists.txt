@@ -17,10 +17,14 @@ target_link_libraries(pipespec_fuzz_own PUBLIC pipespec_fuzz_subject pipespec_mu
 add_library(pipespec_fuzz_engine OBJECT EXCLUDE_FROM_ALL engine.cpp minimise.cpp)
 target_link_libraries(pipespec_fuzz_engine PUBLIC pipespec_fuzz_subject pipespec_process)
 
-add_executable(pipespec-fuzz-tool EXCLUDE_FROM_ALL tool.cpp seeds.cpp)
-target_link_libraries(pipespec-fuzz-tool PRIVATE pipespec_fuzz_subject pipespec_fuzz_own)
+add_library(pipespec_fuzz_log STATIC EXCLUDE_FROM_ALL driver/log.cpp)
+target_include_directories(pipespec_fuzz_log PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(pipespec_fuzz_log PUBLIC pipespec_base)
 
-pipespec_tests(mutator DEPENDS pipespec_fuzz_subject)
+add_executable(pipespec-fuzz-tool EXCLUDE_FROM_ALL tool.cpp seeds.cpp)
+target_link_libraries(pipespec-fuzz-tool PRIVATE pipespec_fuzz_subject pipespec_fuzz_own pipespec_fuzz_log)
+
+pipespec_tests(fuzzers DEPENDS pipespec_fuzz_log pipespec_fuzz_subject)
 
 if(NOT PIPESPEC_FUZZING_ENGINE)
   return()

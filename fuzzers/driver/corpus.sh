@@ -82,7 +82,7 @@ covered_areas=(
 )
 
 report_coverage() {
-  local corpus target area name sources corpora=()
+  local corpus target area name sources corpora=() lines{,_missed,_share} branches{,_missed,_share}
   [[ -z $subject ]] || die "--coverage measures pipespec's own code, and takes no subject"
   for corpus in "$root/corpus/seeds" "$root/corpus/regressions" "$out/corpus"; do
     corpora+=("$scratch/corpus-${#corpora[@]}")
@@ -92,15 +92,17 @@ report_coverage() {
     done
   done
   LLVM_PROFILE_FILE=$scratch/raw "$tool" replay "${corpora[@]}" 2>"$scratch/log" || die "$(tail -n 5 "$scratch/log")"
-  llvm-profdata-19 merge "$scratch/raw" -o "$scratch/profile"
+  llvm-profdata merge "$scratch/raw" -o "$scratch/profile"
   printf '%-10s %22s %22s\n' area lines branches
   for area in "${covered_areas[@]}"; do
     read -r name area <<<"$area"
     read -ra sources <<<"$area"
-    llvm-cov-19 report "$tool" -instr-profile "$scratch/profile" "${sources[@]/#/$root/}" | awk -v name="$name" '
-      $1 == "TOTAL" { printf "%-10s %7s %6d of %4d %7s %6d of %4d\n", name, $10, $8 - $9, $8, $13, $11 - $12, $11 }'
+    read -r _ _ _ _ _ _ _ lines lines_missed lines_share branches branches_missed branches_share < <(
+      llvm-cov report "$tool" -instr-profile "$scratch/profile" "${sources[@]/#/$root/}" | grep '^TOTAL')
+    printf '%-10s %7s %6d of %4d %7s %6d of %4d\n' "$name" "$lines_share" $((lines - lines_missed)) "$lines" \
+      "$branches_share" $((branches - branches_missed)) "$branches"
   done
-  llvm-cov-19 show "$tool" -instr-profile "$scratch/profile" -format html -show-branches count \
+  llvm-cov show "$tool" -instr-profile "$scratch/profile" -format html -show-branches count \
     -show-instantiations=false -output-dir "$out/coverage" "$root/harness"
   echo "Each line: $out/coverage/index.html"
 }

@@ -1,31 +1,6 @@
 # Part of ci/fuzz: finds a failure's cause, and minimises and reports the first input of each cause.
 # shellcheck shell=bash disable=SC2154
 
-# cause_in TARGET LOG
-# Prints the rule, the case and, for a crash, its kind and the first function that is not the runtime's.
-cause_in() {
-  awk -v target="$1" '
-    /^CASE: / { id = $2 }
-    /^FAILURE: / && !rule { rule = $2; id = $3; crash = ($2 == "survival.subject-in-bounds"); if (!crash) exit }
-    /^ +#[0-9]+ 0x/ && !site {
-      frame = $0
-      sub(/^ +#[0-9]+ 0x[0-9a-f]+ +(in )?/, "", frame)
-      gsub(/\(anonymous namespace\)::/, "", frame)
-      if (frame ~ /^(__|fuzzer::|operator |(void |bool )?std::)|\/(libc|libstdc\+\+|libgcc_s|libc\+\+(abi)?)\.so|\/include\/c\+\+\//) next
-      if (frame ~ /^(mem|str)[a-z]* |^(malloc|calloc|realloc|free|abort|raise|pause) |explain_fault| (\.\/)?(nptl|signal|stdlib|string|assert)\//) next
-      if (frame ~ /^\(/) { sub(/\).*/, "", frame); sub(/.*\//, "", frame) } else { sub(/ *(\(| \/).*/, "", frame); sub(/<.*>/, "", frame); sub(/.* /, "", frame) }
-      site = frame
-    }
-    /^SUMMARY: / && !kind { kind = $3 ~ /^[0-9]+$/ ? "leak" : $3 == "deadly" ? "abort" : $3 == "fuzz" ? "exit" : $3 }
-    END {
-      if (rule && !crash) { print rule, id; exit }
-      if (!rule) rule = id && kind ~ /buffer-(over|under)flow/ ? "survival.subject-in-bounds" : "survival.subject-returns"
-      where = (kind ? kind : "death") (site ? "-in-" site : "")
-      gsub(/[^-A-Za-z0-9_.:+]/, "_", where)
-      print rule, (id ? id : target "/" where), where
-    }' "$2"
-}
-
 # try TARGET INPUT LOG [FLAG...]
 # Succeeds if the input fails.
 try() { ! "${fuzzer[@]}" --target="$1" "${limits[@]}" "${@:4}" --explain "$2" >"$3" 2>&1; }
@@ -35,21 +10,11 @@ try() { ! "${fuzzer[@]}" --target="$1" "${limits[@]}" "${@:4}" --explain "$2" >"
 minimise() {
   if ASAN_OPTIONS=${ASAN_OPTIONS:-}:symbolize=0:max_allocation_size_mb=1024 UBSAN_OPTIONS=$UBSAN_OPTIONS:symbolize=0 \
     "${fuzzer[@]}" --target="$1" "${@:4}" --minimise="$2/input" >/dev/null 2>&1 &&
-    try "$1" "$2/input.min" "$2/log.min" "${@:4}" && [[ $(cause_in "$1" "$2/log.min") == "$3" ]]; then
+    try "$1" "$2/input.min" "$2/log.min" "${@:4}" && [[ $("$tool" cause "$1" "$2/log.min") == "$3" ]]; then
     mv "$2/input.min" "$2/input"
     mv "$2/log.min" "$2/log"
   fi
 }
-
-# The oracle's message, or the top of the sanitizer's.
-excerpt_of() {
-  awk '/^FAILURE: / { shown = 1; next } /^(==[0-9]*==|AddressSanitizer:)/ && shown { exit } shown && NF' "$1" | head -n 6 | grep . ||
-    grep -E 'ERROR: |runtime error: |Assertion|what\(\)|^Direct leak|^ +#[0-9]+ .* /[^ ]+:[0-9]+' "$1" | grep -v /include/c++/ |
-    head -n 4 || true
-}
-
-# What a wrong answer's message says, without the values of one input.
-gist_of() { excerpt_of "$1" | head -n 1 | LC_ALL=C sed -E 's/ is .*//; s/([^(])"([^"\\]|\\.)*"/\1/g; s/[^ ]*[0-9][^ ]*//g'; }
 
 # earlier_input TARGET INPUT LOG FLAG...
 # For a subject that keeps something from one call to the next: prints an input of the corpus after which INPUT fails.
@@ -71,7 +36,7 @@ earlier_input() {
 # Prints the case of a subject that fails by itself, and leaves that run's log. A leak shows only after the last case.
 case_alone() {
   local id
-  for id in $(sed -n 's/^CASE: //p' "$3" | tac | awk '!seen[$0]++'); do
+  for id in $("$tool" cases "$3"); do
     try "$1" "$2" "$3.alone" "${@:4}" "--only-case=$id" && { mv "$3.alone" "$3"; echo "$id"; return; }
   done
 }
@@ -89,7 +54,7 @@ triage() {
     note=" (it did not fail again, by itself or after another input)"
     grep '^CASE: ' "$log.again" >>"$log" || true
   fi
-  cause=$(cause_in "$target" "$log")
+  cause=$("$tool" cause "$target" "$log")
   read -r rule case_id site <<<"$cause"
   if [[ -n $known ]] && "$tool" known "$known" "$rule" "$case_id"; then
     echo "$rule $case_id" >>"$scratch/known"
@@ -102,7 +67,7 @@ triage() {
     [[ $rule == survival.subject-returns ]] && name=${site:-$case_id}
     work=$name
   else
-    work="${case_id%%/*} ${site:-$rule $(gist_of "$log")}"
+    work="${case_id%%/*} ${site:-$rule $("$tool" gist "$log")}"
     [[ $site == timeout* ]] && alone=$case_id
   fi
   name=$(tr -cs 'A-Za-z0-9_.+\n' - <<<"${name:0:200}")
@@ -125,7 +90,7 @@ triage() {
   fi
   {
     echo "FAIL $case_id: ${site:-$rule}$note"
-    excerpt_of "$work/log" | LC_ALL=C tr -c '\n[:print:]' '?' | cut -c -320 | sed 's/^ */  /'
+    "$tool" excerpt "$work/log" | LC_ALL=C tr -c '\n[:print:]' '?' | cut -c -320 | sed 's/^ */  /'
     echo "  log:   $out/logs/$name.log"
     echo "  known: $rule $case_id"
     echo "  again:$(printf ' %q' "${fuzzer[@]}" "--target=$target" "${flags[@]}" "$out/failures/$target/$name")"

@@ -8,7 +8,7 @@ deaths_allowed=3 # in one case of a subject, in one turn
 # libFuzzer stops at the first failure, so this starts it again until the time is up.
 turn() {
   local target=$2 corpus=$out/corpus/$2 end=$((SECONDS + $3)) work=$scratch/worker-$1
-  local status input rule case_id site runs=0 cpu=0 before flags=() words=${dictionary[$2]} TIMEFORMAT='%3U %3S'
+  local status user system input rule case_id site runs=0 cpu=0 before flags=() words=${dictionary[$2]} TIMEFORMAT='%3U %3S'
   local -A deaths=()
   mkdir -p "$work"
   before=$(count_of "$corpus")
@@ -24,8 +24,9 @@ turn() {
       time wait $! || status=$?
     } 2>"$work/time"
     rm "$work.pid"
-    cpu=$((cpu + $(tail -n 1 "$work/time" | tr -d ., | awk '{ print $1 + $2 }')))
-    runs=$((runs + $(awk '/^stat::number_of_executed_units/ { runs = $2 } END { print runs + 0 }' "$work/log")))
+    read -r user system < <(tail -n 1 "$work/time" | tr -d .,)
+    cpu=$((cpu + 10#$user + 10#$system))
+    runs=$((runs + $(grep -aoP '^stat::number_of_executed_units: +\K\d+' "$work/log" || echo 0)))
     sed -n 's/^KNOWN: //p' "$work/log" | grep -vxFf "$work/found" >>"$scratch/known" || true
     [[ $status == 0 || -e $scratch/stop ]] && break
 
@@ -45,7 +46,7 @@ turn() {
     deaths[$case_id]=$((${deaths[$case_id]:-0} + 1))
     if ((${deaths[$case_id]} >= deaths_allowed)) || [[ $site == timeout* ]]; then flags+=("--skip-case=$case_id"); fi
   done
-  echo "$target $runs $cpu" >>"$scratch/totals"
+  echo "$runs $cpu" >>"$scratch/totals/$target"
   printf '%5d s  %-19s %9d runs, %5d inputs (%+d)\n' $((SECONDS - started)) "$target" "$runs" \
     "$(count_of "$corpus")" $(($(count_of "$corpus") - before))
 }
@@ -62,22 +63,25 @@ work() {
 }
 
 warn_if_blind() {
-  [[ -n $subject ]] && ! { llvm-nm-19 -u "$subject" || true; llvm-nm-19 -Du "$subject" || true; } 2>/dev/null |
+  [[ -n $subject ]] && ! { llvm-nm -u "$subject" || true; llvm-nm -Du "$subject" || true; } 2>/dev/null |
     grep __sanitizer_cov_ >/dev/null || return 0
   cat >&2 <<END
 $subject has no coverage instrumentation, so the fuzzer cannot see which of its paths an input takes.
 It goes on, guided by our codec alone. To find more, compile the adapter and the code behind it with
-  clang-19 -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+  clang -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 into a shared library, or into an archive (.a), which ci/fuzz links in.
 END
 }
 
 summarise() {
-  local report causes=0
+  local totals runs cpu more_runs more_cpu report causes=0
   printf '\n%-19s %11s %8s %13s\n' target runs 'CPU s' 'runs / CPU s'
-  awk '{ runs[$1] += $2; cpu[$1] += $3 / 1000 }
-       END { for (t in runs) printf "%-19s %11d %8.0f %13.0f\n", t, runs[t], cpu[t], runs[t] / (cpu[t] + 0.001) }' \
-    "$scratch/totals" | sort
+  for totals in "$scratch"/totals/*; do
+    [[ -f $totals ]] || continue
+    runs=0 cpu=0
+    while read -r more_runs more_cpu; do runs=$((runs + more_runs)) cpu=$((cpu + more_cpu)); done <"$totals"
+    printf '%-19s %11d %8d %13d\n' "${totals##*/}" $runs $((cpu / 1000)) $((runs * 1000 / (cpu + 1)))
+  done
   sort -u "$scratch/known" | sed 's/^/known: /'
   for report in "$scratch"/causes/*/report; do
     [[ -f $report ]] || continue
@@ -96,8 +100,8 @@ fuzz_all() {
   # This runs no input. It finds a subject that does not load and a mistake in the known failures.
   "${fuzzer[@]}" --target="${targets[0]}" -help=1 >"$scratch/log" 2>&1 || die "$(cat "$scratch/log")"
   warn_if_blind
-  mkdir "$scratch/causes"
-  touch "$scratch"/{found,known,totals}
+  mkdir "$scratch"/{causes,totals}
+  touch "$scratch"/{found,known}
   # Earlier failures come back, so that a run passes only once they are mended.
   for target in "${targets[@]}"; do adopt "$target" "$root"/corpus/{seeds,regressions}/"$target" "$out/failures/$target"; done
 
