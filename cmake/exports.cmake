@@ -13,9 +13,35 @@ function(pipespec_export target name)
   set(exported_targets ${exported_targets} ${target} PARENT_SCOPE)
 endfunction()
 
+# What we support. docs/install.md has the same lists.
+set(public_layers wire buffer rules print host transport client generate subject report runner bench)
+set(public_headers
+  wire/packet.h
+  buffer/ring.h buffer/sender.h
+  transport/connection.h transport/faults.h transport/file_only.h transport/handlers.h transport/recorder.h
+  transport/socket_connection.h transport/test_host.h
+  client/machine.h client/reference_peer.h client/reference_program.h client/service.h client/settings.h client/state.h
+  client/test_start.h
+  runner/mock_host.h
+  generate/buffer_plan.h generate/choices.h generate/conversation.h generate/packets.h generate/placement.h
+  generate/shrink.h generate/streams.h
+  subject/properties.h subject/reference.h)
+
+# A layer that these link is offered too, since they are static, but under a name that promises nothing.
 set(exported_targets "")
-foreach(layer IN LISTS layers)
-  pipespec_export(pipespec_${layer} ${layer})
+set(linked "")
+set(later_first ${layers})
+list(REVERSE later_first)
+foreach(layer IN LISTS later_first)
+  if(layer IN_LIST public_layers)
+    pipespec_export(pipespec_${layer} ${layer})
+  elseif(pipespec_${layer} IN_LIST linked)
+    pipespec_export(pipespec_${layer} internal_${layer})
+  else()
+    continue()
+  endif()
+  get_property(libraries TARGET pipespec_${layer} PROPERTY LINK_LIBRARIES)
+  list(APPEND linked ${libraries})
 endforeach()
 pipespec_export(pipespec command)
 pipespec_export(pipespec-client reference_client)

@@ -6,11 +6,13 @@ set(data_dir ${CMAKE_INSTALL_DATADIR}/pipespec)
 
 set_target_properties(${exported_targets} PROPERTIES EXCLUDE_FROM_ALL OFF)
 install(TARGETS ${exported_targets} EXPORT pipespec)
-foreach(layer IN LISTS layers)
+foreach(layer IN LISTS public_layers)
   target_include_directories(pipespec_${layer} INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/pipespec>)
-  install(DIRECTORY harness/${layer} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pipespec
-          FILES_MATCHING PATTERN *.h PATTERN test_support.h EXCLUDE)
 endforeach()
+install(CODE "set(headers [[${public_headers}]])
+  set(from [[${PROJECT_SOURCE_DIR}/harness]])
+  cmake_path(APPEND to \"\${CMAKE_INSTALL_PREFIX}\" [[${CMAKE_INSTALL_INCLUDEDIR}]] pipespec)
+  include([[${PROJECT_SOURCE_DIR}/cmake/install-headers.cmake]])")
 target_include_directories(pipespec_subject_header INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 install(FILES harness/subject/pipespec_subject.h TYPE INCLUDE)
 

@@ -59,7 +59,7 @@ function(pipespec_add_fuzzer name)
   endblock()
   if(NOT PIPESPEC_${language}_HAS_LIBFUZZER)
     message(STATUS "${name} is disabled: it needs Clang with libFuzzer, and the ${language} compiler is "
-                   "${CMAKE_${language}_COMPILER}. Debian's packages are clang-19 and libclang-rt-19-dev.")
+                   "${CMAKE_${language}_COMPILER}. pipespec's `ci/setup clang` installs it.")
     add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -E false)
     set_tests_properties(${name} PROPERTIES LABELS fuzz DISABLED ON)
     return()
