@@ -11,8 +11,13 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        # Their Arm NN releases are 20.08 and 23.08.
+        image: ["debian:12", "debian:13"]
     container:
-      image: debian:12
+      image: ${{ matrix.image }}
       # Cases run in network namespaces of their own, which takes these capabilities. --init reaps killed clients.
       options: --init --cap-add SYS_ADMIN --cap-add NET_ADMIN
     timeout-minutes: 40

@@ -1,4 +1,4 @@
-# Certifies, fuzzes and benchmarks each change. Set the repository variable PIPESPEC_URL to pipespec's git URL.
+# Certifies, fuzzes and benchmarks each change. Fill in PIPESPEC_URL below.
 name: pipespec
 
 on:
@@ -12,20 +12,22 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: debian:12
+    container: debian:13
     timeout-minutes: 30
     env:
-      CC: clang-19
+      CC: clang
       CMAKE_BUILD_TYPE: Release
       CMAKE_GENERATOR: Ninja
-      PIPESPEC_URL: ${{ vars.PIPESPEC_URL }}
+      # pipespec's git URL. It stands here because a fork's pull request gets no repository variables.
+      PIPESPEC_URL: ""
     steps:
       - name: Install the tools
         run: |
+          : "${PIPESPEC_URL:?fill it in, in .github/workflows/pipespec.yml}"
           apt-get update
           apt-get install -y --no-install-recommends git ca-certificates cmake ninja-build g++ \
-            clang-19 llvm-19 libclang-rt-19-dev libbenchmark-dev valgrind \
-            libfmt-dev libboost1.81-dev nlohmann-json3-dev libcli11-dev libkainjow-mustache-dev
+            clang llvm libclang-rt-dev libbenchmark-dev valgrind \
+            libfmt-dev libboost-dev nlohmann-json3-dev libcli11-dev libkainjow-mustache-dev
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
