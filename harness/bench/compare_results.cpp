@@ -49,20 +49,27 @@ void judge_times(Row& row, const Times& base, const Times& changed, double thres
   }
 }
 
-void judge_stored(Row& row, const Result& base, const Result& changed, double threshold, double benchmarks) {
-  if (note_failures(row, base.failure, changed.failure)) return;
-  Row real = row;
-  judge_times(row, base.times, changed.times, threshold, benchmarks);
-  const auto has_waits = [](const Result& result) {
-    return waits(median(result.times.each), std::ranges::min(result.real_times.each));
-  };
-  if (!has_waits(changed)) return;
+// Only then is time off the CPU a benchmark's own doing.
+bool had_a_free_cpu(const Results& results) {
+  return std::ranges::any_of(results.benchmarks, [](const Result& result) {
+    return !result.failure && !uses_real_or_manual_time(result.name) &&
+           !waits(median(result.times.each), median(result.real_times.each));
+  });
+}
+
+void judge_real_times(Row& row, const Result& base, const Result& changed, double threshold, double benchmarks,
+                      bool free_cpu) {
+  const double own = median(changed.times.each);
+  const double least_real = std::ranges::min(changed.real_times.each);
+  if (!row.time || !waits(own, least_real)) return;
+  Row real{.name = row.name};
   judge_times(real, base.real_times, changed.real_times, threshold, benchmarks);
-  if (!has_waits(base) && real.time) {
-    // Only runs that take turns can tell a new wait from a machine that was busy.
+  // Nobody benchmarks on a machine so busy that it stretches a run this much.
+  constexpr double most_stretch_by_load = 10;
+  if (real.time && !free_cpu && least_real < own * most_stretch_by_load) {
     if (real.time->estimate <= threshold + unseen_allowance) return;
     real.outcome = Outcome::unsure;
-    real.note = "it waits now, or the machine was busy";
+    real.note = "it waits longer, or the machine was busy";
   }
   prefer_if_worse(row, std::move(real), threshold);
 }
@@ -80,11 +87,17 @@ Comparison compare_results(const Results& base, const Results& changed, const Ga
   std::vector<Row> rows = match_names(names_in(base), names_in(changed), options);
   const auto before = by_name(base);
   const auto after = by_name(changed);
+  const auto count = static_cast<double>(rows.size());
+  const bool free_cpu = had_a_free_cpu(changed);
   for (Row& row : rows) {
-    if (row.outcome == Outcome::unsure)
-      judge_stored(row, *before.at(row.name), *after.at(row.name), options.threshold, static_cast<double>(rows.size()));
-    if (row.outcome == Outcome::added && row.note.empty() && after.at(row.name)->failure)
-      row.note = "it has no time: " + after.at(row.name)->failure->why;
+    if (row.outcome == Outcome::removed) continue;
+    const Result& now = *after.at(row.name);
+    if (row.outcome == Outcome::added) {
+      if (now.failure) row.note = "it has no time: " + now.failure->why;
+    } else if (const Result& then = *before.at(row.name); !note_failures(row, then.failure, now.failure)) {
+      judge_times(row, then.times, now.times, options.threshold, count);
+      judge_real_times(row, then, now, options.threshold, count, free_cpu);
+    }
   }
   Comparison comparison = conclude(std::move(rows), options);
   const bool in_doubt = caveat.empty() && comparison.rows.front().outcome == Outcome::slower;

@@ -226,6 +226,10 @@ TEST(StoredResults, ShowTimeThatIsSpentWaiting) {
   EXPECT_EQ(status(1000, 2000), 1);
   EXPECT_EQ(status(100, 105), 0);
   EXPECT_EQ(status(100, 200), 2);
+  EXPECT_EQ(status(200, 400), 2);
+  Results beside_one_that_never_waits = with_real_time(200);
+  beside_one_that_never_waits.benchmarks.push_back({"b", {{1}}, {{1}}});
+  EXPECT_EQ(compare_results(with_real_time(100), beside_one_that_never_waits, {}).exit_status(), 1);
 }
 
 TEST(StoredResults, FromTwoMachinesAreNeverComparedSilently) {
