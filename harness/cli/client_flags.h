@@ -18,7 +18,7 @@ struct ClientFlags {
 
   void add_to(CLI::App& app) {
     app.add_option("CLIENT", command, "The program to start for each case, with its arguments, after --");
-    app.add_flag("--no-isolation", no_isolation, "Use no namespaces, and so run one client at a time");
+    app.add_flag("--no-isolation", no_isolation, "Use no namespaces, for a client that needs the network");
     app.add_option("--start-timeout", start_timeout,
                    "How long the client may take to connect (default: 10, or 120 with --listen)")
         ->option_text("SECONDS")

@@ -1,1 +1,6 @@
 pipespec_layer(live DEPENDS pipespec_host pipespec_process Threads::Threads)
+if(TARGET live_test)
+  add_executable(pipespec-ordinary-client test_program/main.cpp)
+  target_link_libraries(pipespec-ordinary-client PRIVATE pipespec_client)
+  add_dependencies(live_test pipespec-ordinary-client)
+endif()

@@ -1,170 +1,172 @@
 #include "live/live_client.h"
 
-#include "base/clock.h"
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "base/text.h"
-#include "live/loop.h"
-#include "process/isolation.h"
-#include "process/program_watch.h"
-#include "rules/findings.h"
 
 namespace pipespec::live {
+namespace {
 
-// One script against one client.
-class LiveClient::Attempt final : private Surroundings {
- public:
-  Attempt(LiveClient& owner, const script::Script& script, const host::Observer& observer, Duration start_timeout)
-      : owner_(owner),
-        start_timeout_(start_timeout),
-        session_(script, loop_, {.settings = owner.options_.settings, .observer = observer, .doubt = [this] {
-                                   return program_->doubt(loop_.link(loop_.latest()).open());
-                                 }}) {
-    if (owner.options_.command.empty()) return;
-    session_.on({conversation::EventKind::started, started_});
-    process_.emplace(owner.options_.command, owner.options_.isolate);
-  }
+using Wish = Seats::Wish;
 
-  rules::Outcome run() {
-    loop_.run(session_, *this, owner_.cancellation_);
-    return session_.outcome();
-  }
+// Controls run for as long as the longest case does by default, and a little more.
+Duration control_length(const rules::Settings& settings) { return 4 * settings.patience(); }
 
-  bool connected() const { return program_.has_value(); }
-
- private:
-  void before_reading(Time now) override {
-    if (process_) process_->update();
-    accept();
-    if (program_) ending_ = program_->poll(now, loop_.link(loop_.latest()).open());
-  }
-
-  bool after_reading(Time now) override {
-    if (!program_) await_connection(now);
-    if (!program_) return false;
-    if (ending_)
-      session_.on({.kind = conversation::EventKind::ended,
-                   .time = base::now(),
-                   .connection = loop_.latest(),
-                   .ending = std::move(*ending_)});
-    watch_memory(now);
-    return program_->undecided_until() == never;
-  }
-
-  const base::FileDescriptor& listener() const { return process_ ? process_->listener() : owner_.listener_; }
-
-  // A connection that the script is not waiting for stays open and unanswered: closing it could kill a program.
-  void accept() {
-    auto& others = process_ ? unanswered_ : owner_.next_clients_;
-    if (!process_ && !program_ && !others.empty()) {
-      attach(std::move(others.front()));
-      others.pop_front();
-    }
-    while (listener() && others.size() < 32) {
-      auto socket = transport::accept_from(listener());
-      if (!socket) return;
-      const bool wanted =
-          session_.accepting() && (!program_ || process::PeerProcess(*socket).pid() == program_->peer().pid());
-      wanted ? attach(std::move(*socket)) : others.push_back(std::move(*socket));
-    }
-  }
-
-  void attach(base::FileDescriptor socket) {
-    if (!program_) program_.emplace(process_ ? &*process_ : nullptr, socket, owner_.options_.settings.survival());
-    owner_.set_trust(Trust::connects);
-    loop_.attach(std::move(socket), conversation::Side::client);
-  }
-
-  void await_connection(Time now) {
-    const bool gone = process_ && process_->all_ended();
-    if (!gone && now < started_ + start_timeout_) return;
-    std::string reason =
-        gone
-            ? fmt::format("the client {} before it connected; is its profiling enabled?",
-                          describe(process_->endings().at(process_->pid())))
-            : fmt::format("no client connected to {} within {}; is its profiling enabled? --start-timeout waits longer",
-                          transport::default_socket_name, base::duration_text(start_timeout_));
-    const std::vector<std::string> lines = base::printable_lines(process_ ? process_->output() : "");
-    for (const std::string& line : std::span(lines).last(std::min<std::size_t>(lines.size(), 8)))
-      reason += "\n    | " + line;
-    session_.stop(reason);
-  }
-
-  void watch_memory(Time now) {
-    const std::uint64_t limit = owner_.options_.memory_limit;
-    if (limit == 0 || now < next_memory_check_) return;
-    next_memory_check_ = now + std::chrono::milliseconds(10);
-    if (program_->family().holds_more_than(limit << 20)) {
-      session_.on({.kind = conversation::EventKind::outgrew,
-                   .time = now,
-                   .connection = loop_.latest(),
-                   .amount = static_cast<std::int64_t>(limit)});
-    }
-  }
-
-  Time await(std::vector<pollfd>& descriptors) override {
-    if ((process_ ? unanswered_ : owner_.next_clients_).size() < 32)
-      descriptors.push_back({listener().get(), POLLIN, 0});
-    if (process_) std::ranges::copy(process_->descriptors(), std::back_inserter(descriptors));
-    if (!program_) return started_ + start_timeout_;
-    descriptors.push_back(program_->descriptor());
-    return program_->undecided_until();
-  }
-
-  LiveClient& owner_;
-
-  Duration start_timeout_;
-  Time started_ = base::now();
-  Time next_memory_check_{};
-  Loop loop_;
-  host::Session session_;
-  std::optional<conversation::Ending> ending_;
-  std::deque<base::FileDescriptor> unanswered_;
-  std::optional<process::ClientProcess> process_;  // after the sockets, so that the client is killed before they close
-  std::optional<process::ProgramWatch> program_;
-};
-
-LiveClient::LiveClient(LiveOptions options, const base::Cancellation& cancellation)
-    : options_(std::move(options)), cancellation_(cancellation) {
-  if (options_.command.empty()) listener_ = process::listen_as_host();
+std::size_t copies_that_fit(const Baseline& baseline) {
+  // Cases mostly wait, and their deadlines are long, so even a program that never rests gets this many.
+  constexpr double busy_copies = 16;
+  const double by_cpu = static_cast<double>(process::usable_cores()) / std::max(baseline.cores, 0.001);
+  // Half of the room is for the controls.
+  return std::min(process::room_for_copies(baseline.memory) / 2,
+                  static_cast<std::size_t>(std::max(by_cpu, busy_copies)));
 }
 
+}  // namespace
+
 rules::Outcome LiveClient::run(const script::Script& script, const host::Observer& observer) {
-  const bool first = wait_for_turn();
-  try {
-    // The command is known to work by now, and its starts share the machine, so they get longer.
-    const bool side_by_side = !first && options_.isolate && !options_.command.empty();
-    Attempt attempt(*this, script, observer, options_.start_timeout * (side_by_side ? 4 : 1));
-    rules::Outcome outcome = attempt.run();
-    if (!attempt.connected() && (first || options_.command.empty()) && !cancellation_.requested())
-      throw process::CannotRun(outcome.reason);
-    if (first && !attempt.connected()) set_trust(Trust::untried);
+  if (attempts_.options().command.empty()) {
+    const AttemptResult result = attempts_.make(script, {.observer = observer});
+    if (!result.connected && !attempts_.cancelled())
+      throw process::CannotRun(explain(result, attempts_.options(), false));
+    return result.outcome;
+  }
+  meet_program();
+  return run_and_vet(script, observer);
+}
+
+// Until one copy has run only one is started, so a wrong command fails once and not many times over.
+void LiveClient::meet_program() {
+  const std::scoped_lock first_run_lock(first_run_mutex_);
+  throw_if_given_up();
+  if (controls_) return;
+  give_up_if_it_throws([&] { baseline_ = quiet_host_.first_run(); });
+  own_symptoms_ = baseline_.symptoms;
+  seats_.limit_to(copies_that_fit(baseline_));
+  controls_.emplace(attempts_, harmless_script({}, baseline_.takes_selections, control_length(settings())));
+}
+
+rules::Outcome LiveClient::run_and_vet(const script::Script& script, const host::Observer& observer) {
+  const bool steered = observer.on_turn != nullptr;
+  const host::Observer repeat_observer = steered ? host::Observer() : observer;
+  std::optional<Witnessed> suspect;
+  for (;;) {
+    Symptoms known;
+    {
+      const Seats::Seat seat(seats_, Wish::any);
+      throw_if_given_up();
+      if (!suspect || suspect->company > seats_.limit())
+        suspect = attempt(script, suspect ? repeat_observer : observer, seat);
+      const AttemptResult& result = suspect->result;
+      // Whoever steers a run often stops it, and that says nothing of the program.
+      const bool stopped = steered && !result.cut_short() && result.outcome.verdict != conversation::Verdict::fail;
+      if (result.symptoms().empty() || stopped || attempts_.cancelled()) return result.outcome;
+      if (suspect->company > seats_.limit()) continue;
+      known = own_symptoms();
+      if (stands(*suspect, known)) return result.outcome;
+    }
+    const Seats::Seat seat(seats_, Wish::alone);
+    throw_if_given_up();
+    // Those who were alone before us may have settled it.
+    if (suspect->company > seats_.limit() || known != own_symptoms()) continue;
+    rules::Outcome outcome;
+    give_up_if_it_throws([&] { outcome = settle_alone(script, repeat_observer, *suspect); });
     return outcome;
+  }
+}
+
+LiveClient::Witnessed LiveClient::attempt(const script::Script& script, const host::Observer& observer,
+                                          const Seats::Seat& seat) {
+  const bool beside_controls = controls_->running();
+  AttemptResult result = attempts_.make(script, {.observer = observer, .start_timeout = crowded_start_timeout()});
+  return {std::move(result), seat.company(), seat.company() == 1 && !beside_controls};
+}
+
+// Whether the result is the program's own doing, as far as can be told without holding up the other cases.
+bool LiveClient::stands(const Witnessed& suspect, const Symptoms& known) {
+  const AttemptResult& result = suspect.result;
+  if (std::ranges::includes(known, result.symptoms()) && result.connected) return true;
+  if (suspect.alone && !result.cut_short()) {
+    learn(result);
+    return true;
+  }
+  // Controls cannot show what is missing, such as the work of a copy that waits for a device.
+  const bool controls_can_tell = result.outcome.verdict == conversation::Verdict::fail && !shares_badly_ &&
+                                 result.talked < control_length(settings());
+  return !suspect.alone && controls_can_tell && controls_->ask(question_about(suspect)).symptoms.empty();
+}
+
+rules::Outcome LiveClient::settle_alone(const script::Script& script, const host::Observer& observer,
+                                        const Witnessed& suspect) {
+  controls_->stop();
+  const AttemptResult alone = suspect.alone ? suspect.result : attempts_.make(script, {.observer = observer});
+  quiet_host_.check(alone);
+  if (attempts_.cancelled()) return alone.outcome;
+  learn(alone);
+  if (!std::ranges::includes(alone.symptoms(), suspect.result.symptoms())) make_room(suspect);
+  return alone.outcome;
+}
+
+// It went wrong only in company. As many controls, with no case beside them, show how many copies the program bears.
+void LiveClient::make_room(const Witnessed& suspect) {
+  constexpr std::size_t blind_step = 4;  // if they show nothing; three such steps lead from 32 to 1
+  Controls::Question question = question_about(suspect);
+  question.talked = std::min(question.talked, control_length(settings()));
+  controls_->forget();
+  const Controls::Answer answer = controls_->ask(question);
+  controls_->forget();
+  if (attempts_.cancelled()) return;
+  shares_badly_ = shares_badly_ || !answer.symptoms.empty();
+  seats_.limit_to(answer.symptoms.empty() ? suspect.company / blind_step : answer.sound);
+  const Symptoms symptoms = answer.symptoms.empty() ? suspect.result.symptoms() : answer.symptoms;
+  fmt::print(stderr, "pipespec: {} at a time from now on, since one went wrong only beside others ({})\n",
+             seats_.limit() == 1 ? "one copy of the program runs"
+                                 : fmt::format("{} copies of the program run", seats_.limit()),
+             base::printable(*symptoms.begin()));
+}
+
+Controls::Question LiveClient::question_about(const Witnessed& suspect) {
+  return {suspect.company, suspect.result.talked + settings().grace(), crowded_start_timeout(), own_symptoms()};
+}
+
+// Starts that share the machine take longer.
+Duration LiveClient::crowded_start_timeout() const {
+  constexpr int usual_crowd = 32;
+  const Duration timeout = attempts_.options().start_timeout;
+  return std::min(timeout + (usual_crowd * baseline_.startup), 4 * timeout);
+}
+
+void LiveClient::learn(const AttemptResult& alone) {
+  const std::scoped_lock lock(mutex_);
+  own_symptoms_.merge(alone.symptoms());
+}
+
+Symptoms LiveClient::own_symptoms() {
+  const std::scoped_lock lock(mutex_);
+  return own_symptoms_;
+}
+
+void LiveClient::give_up_if_it_throws(const std::function<void()>& work) {
+  try {
+    work();
   } catch (const std::exception& error) {
     const std::scoped_lock lock(mutex_);
-    if (failure_.empty()) failure_ = error.what();
-    trust_changed_.notify_all();
+    given_up_ = error.what();
     throw;
   }
 }
 
-bool LiveClient::wait_for_turn() {
-  std::unique_lock lock(mutex_);
-  trust_changed_.wait(lock, [&] { return trust_ != Trust::trying || !failure_.empty(); });
-  if (!failure_.empty()) throw process::CannotRun(failure_);
-  if (trust_ == Trust::connects) return false;
-  trust_ = Trust::trying;
-  return true;
-}
-
-void LiveClient::set_trust(Trust trust) {
+void LiveClient::throw_if_given_up() {
   const std::scoped_lock lock(mutex_);
-  trust_ = trust;
-  trust_changed_.notify_all();
+  if (!given_up_.empty()) throw process::CannotRun(given_up_);
 }
 
 bool can_isolate(bool wanted) {
   const std::error_code error = wanted ? process::probe_isolation() : std::error_code();
   if (error)
-    fmt::print(stderr, "pipespec: namespaces are not allowed here ({}), so cases run one at a time\n", error.message());
+    fmt::print(stderr, "pipespec: namespaces are not allowed here ({}), so all cases share one socket\n",
+               error.message());
   return wanted && !error;
 }
 

@@ -1,54 +1,62 @@
-// Runs scripts against a real client: a fresh process for each, or with --listen the next that connects.
+// Runs scripts against a real client, as many at once as it bears, and blames it only for what the host did.
 #pragma once
 
-#include <condition_variable>
-#include <deque>
 #include <mutex>
 
-#include "base/cancellation.h"
-#include "base/descriptor.h"
-#include "host/session.h"
-#include "process/client_process.h"
+#include "live/attempt.h"
+#include "live/controls.h"
+#include "live/quiet_host.h"
+#include "live/seats.h"
 
 namespace pipespec::live {
 
-struct LiveOptions {
-  std::vector<std::string> command;  // empty: start nothing, and listen
-  bool isolate = true;
-  Duration start_timeout = std::chrono::seconds(10);
-  rules::Settings settings{};
-  std::uint64_t memory_limit = 0;  // resident MiB of the process that connected; 0: none
-};
-
-// Several threads may call run() at once when the clients are isolated.
+// Several threads may call run() at once, unless there is no command.
 class LiveClient {
  public:
-  LiveClient(LiveOptions options, const base::Cancellation& cancellation);
+  LiveClient(LiveOptions options, const base::Cancellation& cancellation)
+      : attempts_(std::move(options), cancellation), quiet_host_(attempts_) {}
 
-  // Throws CannotRun if the client cannot be started, or if no client has ever connected.
+  // If other copies may have spoilt the result, it runs the script again, and the observer sees a second `started`
+  // event, which voids all before it. One with an on_turn steers a single run, so it does not see the repeat.
+  // Throws CannotRun if the program cannot be tested at all.
   rules::Outcome run(const script::Script& script, const host::Observer& observer = {});
-  const rules::Settings& settings() const { return options_.settings; }
+  const rules::Settings& settings() const { return attempts_.options().settings; }
 
  private:
-  class Attempt;
-  enum class Trust : std::uint8_t { untried, trying, connects };
+  // An attempt, and how many copies ran at once with it.
+  struct Witnessed {
+    AttemptResult result;
+    std::size_t company;
+    bool alone;
+  };
 
-  bool wait_for_turn();
-  void set_trust(Trust trust);
+  void meet_program();
+  rules::Outcome run_and_vet(const script::Script& script, const host::Observer& observer);
+  Witnessed attempt(const script::Script& script, const host::Observer& observer, const Seats::Seat& seat);
+  bool stands(const Witnessed& suspect, const Symptoms& known);
+  rules::Outcome settle_alone(const script::Script& script, const host::Observer& observer, const Witnessed& suspect);
+  void make_room(const Witnessed& suspect);
+  Controls::Question question_about(const Witnessed& suspect);
+  Duration crowded_start_timeout() const;
+  void learn(const AttemptResult& alone);
+  Symptoms own_symptoms();
+  void give_up_if_it_throws(const std::function<void()>& work);
+  void throw_if_given_up();
 
-  LiveOptions options_;
-  const base::Cancellation& cancellation_;
-  base::FileDescriptor listener_;                  // for --listen
-  std::deque<base::FileDescriptor> next_clients_;  // for --listen: accepted during an earlier case
+  Attempts attempts_;
+  QuietHost quiet_host_;
+  Seats seats_;
+  Baseline baseline_;
+  std::optional<Controls> controls_;  // once there is a baseline
+  bool shares_badly_ = false;         // controls have shown it, so more copies would only disturb the cases
 
-  // Until one client has connected only one is started, so a wrong command fails once and not many times over.
+  std::mutex first_run_mutex_;
   std::mutex mutex_;
-  std::condition_variable trust_changed_;
-  Trust trust_ = Trust::untried;
-  std::string failure_;  // why no more clients are started
+  Symptoms own_symptoms_;  // seen with no other copy running
+  std::string given_up_;   // why no more copies are started
 };
 
-// Whether cases can run side by side. If isolation is wanted and not allowed, it says so in one line.
+// Whether programs can have namespaces of their own. If that is wanted and not allowed, it says so in one line.
 bool can_isolate(bool wanted);
 
 }  // namespace pipespec::live

@@ -10,6 +10,9 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
+#include <sstream>
+#include <string>
 
 #include "base/descriptor.h"
 
@@ -46,6 +49,19 @@ bool raise_loopback() {
 std::error_code enter_network_namespace() {
   const bool entered = (unshare(CLONE_NEWNET) == 0 || enter_user_and_network_namespace()) && raise_loopback();
   return entered ? std::error_code() : base::last_error().error();
+}
+
+bool network_failed(pid_t resident) {
+  // Each protocol has a line of names, and then a line of counts. A new namespace counts from 0.
+  std::ifstream file(fmt::format("/proc/{}/net/snmp", resident));
+  for (std::string names, counts; std::getline(file, names) && std::getline(file, counts);) {
+    std::istringstream name_words(names);
+    std::istringstream count_words(counts);
+    for (std::string name, count; name_words >> name && count_words >> count;) {
+      if ((name == "OutNoRoutes" || name == "AttemptFails" || name == "NoPorts") && count != "0") return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace pipespec::process

@@ -9,8 +9,10 @@
 #include <array>
 #include <charconv>
 #include <cstring>
+#include <fstream>
 
 #include "base/descriptor.h"
+#include "base/text.h"
 
 namespace pipespec::process {
 namespace {
@@ -49,6 +51,28 @@ std::optional<ProcessStat> stat_of(pid_t pid) {
   }
   stat.resident_bytes *= static_cast<std::size_t>(getpagesize());
   return stat;
+}
+
+std::vector<pid_t> lineage_of(pid_t pid) {
+  std::vector<pid_t> lineage{pid};
+  // If an ancestor ends meanwhile, the line goes through whoever took in its children.
+  for (int restarts_left = 3; lineage.back() > 1;) {
+    if (const auto stat = stat_of(lineage.back())) {
+      lineage.push_back(stat->parent);
+    } else if (lineage.size() > 1 && restarts_left-- > 0) {
+      lineage.resize(1);
+    } else {
+      break;
+    }
+  }
+  return lineage;
+}
+
+std::string process_text(pid_t pid) {
+  if (pid == 0) return "a process in another PID namespace";
+  std::string name;
+  std::getline(std::ifstream(fmt::format("/proc/{}/comm", pid)), name);
+  return fmt::format("process {}", pid) + (name.empty() ? "" : " (" + base::printable(name) + ")");
 }
 
 void for_each_process(const std::function<void(pid_t, ino_t)>& visit) {

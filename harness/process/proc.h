@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "conversation/ending.h"
 
@@ -26,6 +28,12 @@ struct ProcessStat {
 
 // Empty if there is no such process, or /proc hides it. Safe to call between fork and exec.
 std::optional<ProcessStat> stat_of(pid_t pid);
+
+// The process itself, its parent, and so on up. Only the first if it is gone or hidden.
+std::vector<pid_t> lineage_of(pid_t pid);
+
+// "process 412 (my-app)"
+std::string process_text(pid_t pid);
 
 // Calls `visit` with every process that /proc lists, and a number that changes when the pid is used again.
 void for_each_process(const std::function<void(pid_t, ino_t)>& visit);

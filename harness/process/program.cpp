@@ -3,11 +3,16 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <stdio_ext.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/clock.h"
+#include "process/isolation.h"
 #include "process/peer.h"
 #include "process/proc.h"
 #include "process/supervisor.h"
@@ -46,6 +51,10 @@ Program::Program(const std::function<void()>& function, const Launch& launch) : 
 
 void Program::start(const std::function<void()>& body, const Launch& launch) {
   isolated_ = launch.isolate;
+  // An empty file serves as /dev/null would, and its access time shows whether it was read.
+  input_.reset(memfd_create("empty", MFD_CLOEXEC | MFD_ALLOW_SEALING));
+  fcntl(input_.get(), F_ADD_SEALS, F_SEAL_GROW);
+  futimens(input_.get(), std::array<timespec, 2>{}.data());
   int channel[2] = {-1, -1};
   int output[2] = {-1, -1};
   const bool opened =
@@ -56,12 +65,12 @@ void Program::start(const std::function<void()>& body, const Launch& launch) {
     const base::FileDescriptor their_channel(channel[1]);
     const base::FileDescriptor their_output(output[1]);
     supervisor_ = opened ? fork() : -1;
-    if (supervisor_ == 0) supervise(body, launch, channel[1], output[1]);
+    if (supervisor_ == 0) supervise(body, launch, {channel[1], input_.get(), output[1]});
     if (supervisor_ < 0)
       throw CannotRun(fmt::format("cannot start {}: {}", name_, base::last_error().error().message()));
   }
   fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
-  while (pid_ == 0) await_update(time_to_end);
+  while (pid_ == 0) await_update();
   family_ = Family(pid_, supervisor_);
 }
 
@@ -71,7 +80,7 @@ Program::~Program() {
   // It may print as it ends, and must not wait for us to read that.
   for (base::FileDescriptor ignored;;) {
     auto waits = descriptors();
-    base::wait_for(waits, time_to_end);
+    base::wait_for(waits, Duration::max());
     read_output();
     const auto report = receive_report(channel_, ignored);
     if (!report && report.error() != std::errc::operation_would_block) break;
@@ -128,26 +137,22 @@ std::optional<conversation::Ending> Program::wait(Duration longest) {
 
 base::Result<base::FileDescriptor> Program::connect() {
   if (send(channel_.get(), "c", 1, MSG_NOSIGNAL) < 0) return base::last_error();
-  while (!connection_) await_update(time_to_end);
+  while (!connection_) await_update();
   auto socket = *std::exchange(connection_, std::nullopt);
   if (!socket || isolated_ || owns(peer_of(*socket))) return socket;
   throw_cannot_listen(std::make_error_code(std::errc::address_in_use));
 }
 
 bool Program::owns(pid_t pid) const {
-  if (pid == pid_ || endings_.contains(pid)) return true;
-  for (pid_t ancestor = pid; ancestor > 1;) {
-    const auto stat = stat_of(ancestor);
-    if (stat && stat->parent == supervisor_) return true;
-    if (!stat) {
-      // Either it is gone or hidden, or an ancestor has just ended and it has another line of them now.
-      const auto own = stat_of(pid);
-      return own && ancestor != pid && own->parent == supervisor_;
-    }
-    ancestor = stat->parent;
-  }
-  return false;
+  return pid == pid_ || endings_.contains(pid) || std::ranges::count(lineage_of(pid), supervisor_) != 0;
 }
+
+bool Program::tried_input() const {
+  struct stat status{};
+  return fstat(input_.get(), &status) == 0 && status.st_atime != 0;
+}
+
+bool Program::tried_network() const { return isolated_ && network_failed(supervisor_); }
 
 void Program::read_output() {
   constexpr std::size_t kept = 4096;

@@ -26,6 +26,8 @@ struct Launch {
   std::optional<int> cpu{};  // the only one that it may run on
   int output = -1;           // a descriptor for its standard output, in place of Program::output()
   int errors = -1;           // the same for its standard error
+  // From SIGTERM to SIGKILL. Only a program that does not end pays it.
+  Duration time_to_end = std::chrono::milliseconds(500);
 };
 
 // One thread at a time may use it. Whatever throws, throws CannotRun.
@@ -45,7 +47,7 @@ class Program {
   // For a caller with no loop of its own: updates until the first process has ended, and says how, with output().
   // Empty if it still runs after `longest`.
   std::optional<conversation::Ending> wait(Duration longest);
-  // Sends its processes SIGTERM, and SIGKILL to those that outlast `time_to_end`. Returns at once.
+  // Sends its processes SIGTERM, and SIGKILL to those that outlast Launch::time_to_end. Returns at once.
   void ask_to_end();
 
   // With Launch::listen: where its connections arrive.
@@ -54,7 +56,8 @@ class Program {
   // does not listen. Throws if the listener is another program's, which is then sent nothing.
   base::Result<base::FileDescriptor> connect();
 
-  pid_t pid() const { return pid_; }  // of the first process
+  pid_t pid() const { return pid_; }                // of the first process
+  pid_t supervisor() const { return supervisor_; }  // the ancestor of them all
   // All of its processes, orphans included.
   Family& family() { return family_; }
   // Whether this process is or was one of them. Unlike family(), it knows one that has only just started.
@@ -67,11 +70,14 @@ class Program {
   std::string output();
   // How many bytes it had printed at the last update().
   std::uint64_t printed() const { return printed_; }
+  // What it may be missing: whether it has read its standard input, or failed to reach something from its namespace.
+  bool tried_input() const;
+  bool tried_network() const;
 
  private:
   explicit Program(std::string name) : name_(std::move(name)) {}
   void start(const std::function<void()>& body, const Launch& launch);
-  void await_update(Duration longest);
+  void await_update(Duration longest = Duration::max());
   void read_output();
 
   std::string name_;
@@ -79,6 +85,7 @@ class Program {
   pid_t supervisor_ = 0;
   pid_t pid_ = 0;
   base::FileDescriptor channel_;
+  base::FileDescriptor input_;
   base::FileDescriptor output_pipe_;
   base::FileDescriptor listener_;
   std::optional<base::Result<base::FileDescriptor>> connection_;  // the supervisor's answer to connect()

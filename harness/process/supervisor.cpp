@@ -50,12 +50,12 @@ void send_report(SupervisorReport report, int descriptor = -1) {
 }
 
 // The other programs' sockets came with the fork, and those programs must see them close.
-void arrange_descriptors(const Launch& launch, int channel, int output) {
+void arrange_descriptors(const Launch& launch, SupervisorDescriptors given) {
   const auto moved_up = [](int descriptor) { return fcntl(descriptor, F_DUPFD, channel_fd + 1); };
-  channel = moved_up(channel);
-  const int errors = moved_up(launch.errors >= 0 ? launch.errors : output);
-  output = moved_up(launch.output >= 0 ? launch.output : output);
-  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  const int channel = moved_up(given.channel);
+  const int errors = moved_up(launch.errors >= 0 ? launch.errors : given.output);
+  const int output = moved_up(launch.output >= 0 ? launch.output : given.output);
+  dup2(moved_up(given.input >= 0 ? given.input : open("/dev/null", O_RDONLY)), STDIN_FILENO);
   dup2(output, STDOUT_FILENO);
   dup2(errors, STDERR_FILENO);
   dup3(channel, channel_fd, O_CLOEXEC);
@@ -124,7 +124,7 @@ bool end_all(pid_t first, int signal, Duration patience, const base::FileDescrip
 
 }  // namespace
 
-void supervise(const std::function<void()>& body, const Launch& launch, int channel, int output) {
+void supervise(const std::function<void()>& body, const Launch& launch, SupervisorDescriptors descriptors) {
   sigset_t signals{};
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
@@ -132,7 +132,7 @@ void supervise(const std::function<void()>& body, const Launch& launch, int chan
   setsid();                                          // out of reach of a signal to the runner's process group
   prctl(PR_SET_NAME, "supervisor");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  arrange_descriptors(launch, channel, output);
+  arrange_descriptors(launch, descriptors);
 
   if (const std::error_code error = launch.isolate ? enter_network_namespace() : std::error_code())
     fail_with(ReportKind::cannot_isolate, error.value());
@@ -160,7 +160,7 @@ void supervise(const std::function<void()>& body, const Launch& launch, int chan
   }
   // Even SIGKILL does not end another user's process, or one that is stuck in a driver.
   constexpr Duration time_to_die = std::chrono::seconds(10);
-  if (!end_all(first, SIGTERM, time_to_end, child_signals)) end_all(first, SIGKILL, time_to_die, child_signals);
+  if (!end_all(first, SIGTERM, launch.time_to_end, child_signals)) end_all(first, SIGKILL, time_to_die, child_signals);
   _exit(0);
 }
 

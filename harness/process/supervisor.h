@@ -13,9 +13,6 @@
 
 namespace pipespec::process {
 
-// From SIGTERM to SIGKILL. Only a program that does not end pays it, and it is ample for removing a lock file.
-inline constexpr Duration time_to_end = std::chrono::milliseconds(500);
-
 struct SupervisorReport {
   enum class Kind : std::uint8_t {
     started,         // pid is the first process; the listener comes with this report
@@ -32,9 +29,14 @@ struct SupervisorReport {
   bool last = false;  // reaped: none of the program's processes is left
 };
 
+struct SupervisorDescriptors {
+  int channel;
+  int input;   // for the program; /dev/null if negative
+  int output;  // for what it prints, unless its Launch says otherwise
+};
+
 // Call in a child that was just forked. `body` runs in the program's first process, and returns only if exec fails.
-// What it prints goes to `output`, unless `launch` says otherwise.
-[[noreturn]] void supervise(const std::function<void()>& body, const Launch& launch, int channel, int output);
+[[noreturn]] void supervise(const std::function<void()>& body, const Launch& launch, SupervisorDescriptors descriptors);
 
 // The harness's end. The error is operation_would_block, or another once the supervisor is gone.
 base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channel, base::FileDescriptor& sent);
