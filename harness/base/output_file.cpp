@@ -11,7 +11,7 @@ void make_output_directory(const std::filesystem::path& path) {
   if (error) throw std::system_error(error, "cannot write in " + path.native());
 }
 
-OutputFile::OutputFile(const std::filesystem::path& path) : path_(path), target_(path) {
+OutputFile::OutputFile(const std::filesystem::path& path, Earlier earlier) : path_(path), target_(path) {
   std::error_code ignored;
   const auto status = std::filesystem::status(path, ignored);
   // /dev/stdout may lead to a regular file, which is the shell's to manage.
@@ -25,7 +25,7 @@ OutputFile::OutputFile(const std::filesystem::path& path) : path_(path), target_
   partial_ = target_.native() + ".partial-" + std::to_string(getpid());
   open();
   discard();
-  std::filesystem::remove(target_);
+  if (earlier == Earlier::removed) std::filesystem::remove(target_);
 }
 
 OutputFile::~OutputFile() { discard(); }

@@ -1,6 +1,7 @@
 // A file that appears whole or not at all.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
@@ -13,9 +14,12 @@ void make_output_directory(const std::filesystem::path& path);
 // Every method throws std::system_error, naming the path.
 class OutputFile {
  public:
-  // Fails now, before any work is done, if the path cannot be written. Removes a file that is there, so that a run
-  // that never finishes does not leave an earlier run's result in its place.
-  explicit OutputFile(const std::filesystem::path& path);
+  // What becomes of a file that is there, until commit(). A report is removed, so that a run that never finishes does
+  // not leave an earlier run's result in its place.
+  enum class Earlier : std::uint8_t { removed, kept };
+
+  // Fails now, before any work is done, if the path cannot be written.
+  explicit OutputFile(const std::filesystem::path& path, Earlier earlier = Earlier::removed);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();

@@ -1,7 +1,6 @@
 #include "certify/certify.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <mutex>
 #include <numeric>
@@ -14,29 +13,16 @@
 namespace pipespec::certify {
 namespace {
 
-std::vector<Case> pick_cases(std::vector<Case> cases, const CertifyOptions& options, report::Run& run) {
-  const auto in_profile = [&](const Case& one) { return one.profile == options.profile.value_or(one.profile); };
-  for (const std::string& filter : options.filters) {
-    if (std::ranges::none_of(
-            cases, [&](const Case& one) { return in_profile(one) && report::glob_matches(filter, one.id); })) {
-      throw std::runtime_error(fmt::format("the filter {:?} matches no case; --list shows them", filter));
-    }
-  }
-  std::erase_if(cases, [&](const Case& one) {
-    const auto matches = [&](const std::string& filter) { return report::glob_matches(filter, one.id); };
-    const bool picked = in_profile(one) && (options.filters.empty() || std::ranges::any_of(options.filters, matches));
-    if (!picked) run.left_out.push_back({one.id, one.profile});
-    return !picked;
-  });
-  if (cases.empty()) throw std::runtime_error("no case is in that profile");
-  return cases;
-}
-
 // Results are printed in the suite's order whichever ends first, so two runs read the same.
 class Pool {
  public:
-  Pool(const std::vector<Case>& cases, report::Run& run, const base::Cancellation& cancellation)
-      : cases_(cases), run_(run), cancellation_(cancellation), waiting_(cases.size()), results_(cases.size()) {}
+  Pool(const std::vector<Case>& cases, report::Run& run, bool verbose, const base::Cancellation& cancellation)
+      : cases_(cases),
+        run_(run),
+        verbose_(verbose),
+        cancellation_(cancellation),
+        waiting_(cases.size()),
+        results_(cases.size()) {}
 
   void run_all(std::size_t jobs) {
     std::iota(waiting_.rbegin(), waiting_.rend(), 0);
@@ -44,14 +30,15 @@ class Pool {
       std::ranges::stable_sort(waiting_, {}, [&](std::size_t index) { return cases_[index].least_duration; });
     show_progress();
     {
-      std::vector<std::jthread> threads(std::min(jobs, cases_.size()));
+      // This thread works too, so one job needs no other: ThreadSanitizer cannot follow a fork from several threads.
+      std::vector<std::jthread> threads(std::min(jobs, cases_.size()) - 1);
       for (std::jthread& thread : threads) thread = std::jthread([this] { work(); });
+      work();
     }
-    clear_progress();
+    progress_.clear();
   }
 
   const std::optional<std::string>& failure() const { return failure_; }
-  const report::Terminal& terminal() const { return terminal_; }
 
  private:
   void work() {
@@ -60,8 +47,9 @@ class Pool {
         const Case& one = cases_[*index];
         const Time start = base::now();
         rules::Outcome outcome = one.run();
-        if (!cancellation_.requested())
-          deliver(*index, {one.id, one.profile, one.summary, one.again, std::move(outcome), base::now() - start});
+        if (cancellation_.requested()) return;
+        deliver(*index, {one.id, one.profile, one.summary, one.again, std::move(outcome), base::now() - start,
+                         one.circumstances ? one.circumstances() : report::Circumstances()});
       }
     } catch (const std::exception& error) {
       const std::scoped_lock lock(mutex_);
@@ -81,25 +69,34 @@ class Pool {
   // Printing has a lock of its own and comes between cases, so a slow reader of the output delays no conversation.
   void deliver(std::size_t index, report::CaseResult result) {
     const std::scoped_lock lock(print_mutex_);
-    results_[index] = std::move(result);
     ++finished_;
-    clear_progress();
+    if (result.outcome.verdict == conversation::Verdict::fail) ++failed_;
+    results_[index] = std::move(result);
+    progress_.clear();
     while (run_.cases.size() < results_.size() && results_[run_.cases.size()]) {
-      run_.cases.push_back(std::move(*results_[run_.cases.size()]));
-      report::print_now(terminal_.case_text(run_, run_.cases.back()));
+      const report::CaseResult& next = run_.cases.emplace_back(std::move(*results_[run_.cases.size()]));
+      if (verbose_) print_case(next);
     }
     show_progress();
   }
 
-  void show_progress() const {
-    if (interactive_) fmt::print(stderr, "[{}/{}] running", finished_, cases_.size());
+  void print_case(const report::CaseResult& result) const {
+    const bool known = !run_.fails_anew(result);
+    std::string text = report::verdict_line(result.outcome, result.id, known, report::wants_colour());
+    for (const rules::Finding& finding : result.outcome.findings) {
+      if (!known && finding.level == rules::Level::must)
+        text += report::finding_text(finding, run_.is_known(result, finding));
+    }
+    report::print_now(text);
   }
-  void clear_progress() const {
-    if (interactive_) fmt::print(stderr, "\r\x1b[K");
+
+  void show_progress() {
+    progress_.show(fmt::format("{} of {} done, {} failed", finished_, base::counted(cases_.size(), "case"), failed_));
   }
 
   const std::vector<Case>& cases_;
   report::Run& run_;
+  bool verbose_;
   const base::Cancellation& cancellation_;
   std::mutex mutex_;
   std::vector<std::size_t> waiting_;  // the next to start is last
@@ -108,24 +105,53 @@ class Pool {
   std::mutex print_mutex_;
   std::vector<std::optional<report::CaseResult>> results_;
   std::size_t finished_ = 0;
-  bool interactive_ = isatty(STDERR_FILENO) != 0;
-  report::Terminal terminal_{isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr};
+  std::size_t failed_ = 0;
+  report::Progress progress_;
 };
 
 }  // namespace
+
+std::vector<Case> pick_cases(std::vector<Case> cases, const CertifyOptions& options, report::Run& run) {
+  const auto in_profile = [&](const Case& one) { return one.profile == options.profile.value_or(one.profile); };
+  const auto matches = [](const std::vector<std::string>& globs, const Case& one) {
+    return std::ranges::any_of(globs, [&](const std::string& glob) { return report::glob_matches(glob, one.id); });
+  };
+  for (const std::string& filter : options.filters) {
+    if (std::ranges::none_of(cases, [&](const Case& one) { return in_profile(one) && matches({filter}, one); }))
+      throw std::runtime_error(fmt::format("the filter {:?} matches no case; --list shows them", filter));
+  }
+  for (const std::string& glob : options.excludes) {
+    if (std::ranges::none_of(cases, [&](const Case& one) { return matches({glob}, one); }))
+      throw std::runtime_error(fmt::format("--exclude {:?} matches no case; --list shows them", glob));
+  }
+  std::erase_if(cases, [&](const Case& one) {
+    const bool picked = in_profile(one) && (options.filters.empty() || matches(options.filters, one)) &&
+                        !matches(options.excludes, one);
+    if (!picked) run.left_out.push_back({one.id, one.profile});
+    return !picked;
+  });
+  if (cases.empty()) throw std::runtime_error("these options leave no case to run; --list shows them all");
+  return cases;
+}
+
+void list_cases(std::vector<Case> cases, const CertifyOptions& options) {
+  report::Run unused;
+  for (const Case& one : pick_cases(std::move(cases), options, unused))
+    report::print_now(base::printable(fmt::format("{:<42} {:<7} {}", one.id, name_of(one.profile), one.summary)) +
+                      '\n');
+}
 
 report::ExitStatus certify(std::vector<Case> cases, const CertifyOptions& options, report::Run run,
                            const base::Cancellation& cancellation) {
   const Time start = base::now();
   run.known = report::load_known_failures(options.known_failures);
   cases = pick_cases(std::move(cases), options, run);
-  std::vector<std::string> inputs = options.inputs;
-  inputs.push_back(options.known_failures);
-  report::ReportFiles files(options.reports, inputs);
+  report::ReportFiles files(options.reports, options.inputs, options.known_failures);
 
-  Pool pool(cases, run, cancellation);
+  Pool pool(cases, run, options.verbose, cancellation);
   pool.run_all(options.jobs);
   run.duration = base::now() - start;
+  run.defects = options.find_defects(run);
   if (pool.failure()) {
     // CI systems read the reports, so they say why there is no verdict too.
     for (const Case& one : std::span(cases).subspan(run.cases.size())) {
@@ -140,7 +166,7 @@ report::ExitStatus certify(std::vector<Case> cases, const CertifyOptions& option
   }
   if (run.cases.size() < cases.size()) throw std::runtime_error("interrupted, so there is no verdict");
   files.write(run);
-  report::print_now(pool.terminal().summary_text(run));
+  report::print_now(report::summary_text(run, report::wants_colour()));
   return run.exit_status();
 }
 

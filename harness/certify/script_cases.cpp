@@ -1,5 +1,7 @@
 #include "certify/script_cases.h"
 
+#include <fmt/format.h>
+
 #include "base/embedded.h"
 #include "base/text.h"
 #include "conversation/transcript.h"
@@ -21,16 +23,31 @@ Duration time_spent_waiting(const script::Script& script, const rules::Settings&
   return total;
 }
 
-rules::Outcome run_recorded(const NamedScript& named, live::LiveClient& client,
-                            const std::filesystem::path& directory) {
-  const std::filesystem::path path = directory / (named.id + ".transcript");
-  create_directories(path.parent_path());
-  base::OutputFile file(path);
-  file.write(transcript_text(conversation::TranscriptHeader{client.settings().timeout_scale, named.id}));
-  rules::Outcome outcome = client.run(
-      named.script, {.on_event = [&](const conversation::Event& event) { file.write(transcript_text(event)); }});
-  file.commit();
+rules::Outcome run_script(const NamedScript& named, live::LiveClient& client, const std::filesystem::path& record_in,
+                          report::CircumstanceLog& log) {
+  const std::filesystem::path path = record_in / (named.id + ".transcript");
+  std::optional<base::OutputFile> file;
+  const auto start_afresh = [&] {
+    log = report::CircumstanceLog();
+    if (record_in.empty()) return;
+    create_directories(path.parent_path());
+    const conversation::TranscriptHeader header{client.settings().timeout_scale, named.id};
+    file.emplace(path).write(transcript_text(header));
+  };
+  start_afresh();
+  const auto on_event = [&](const conversation::Event& event) {
+    // A script is run again if other copies of the program may have spoilt it.
+    if (event.kind == conversation::EventKind::started) start_afresh();
+    log.on(event);
+    if (file) file->write(transcript_text(event));
+  };
+  rules::Outcome outcome = client.run(named.script, {.on_event = on_event});
+  if (file) file->commit();
   return outcome;
+}
+
+Case case_of(const NamedScript& named) {
+  return {named.id, named.script.profile.value_or(conversation::Profile::core), named.script.summary};
 }
 
 }  // namespace
@@ -63,20 +80,41 @@ std::vector<NamedScript> load_scripts(const std::vector<std::string>& paths) {
   return scripts;
 }
 
+void prepare_recording(const std::filesystem::path& directory) {
+  base::make_output_directory(directory);
+  // `host` records at the top, and `certify` one folder down.
+  const auto skipping = std::filesystem::directory_options::skip_permission_denied |
+                        std::filesystem::directory_options::follow_directory_symlink;
+  for (std::filesystem::recursive_directory_iterator entry(directory, skipping), end; entry != end; ++entry) {
+    if (entry.depth() == 1) entry.disable_recursion_pending();
+    if (entry->path().extension() != ".transcript") continue;
+    throw std::runtime_error(
+        fmt::format("{} holds an earlier recording, such as {}; record in another folder, or remove it",
+                    directory.native(), entry->path().native()));
+  }
+}
+
+std::vector<Case> listed_cases(const std::vector<NamedScript>& scripts) {
+  std::vector<Case> cases;
+  std::ranges::transform(scripts, std::back_inserter(cases), case_of);
+  return cases;
+}
+
 std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, live::LiveClient& client, const Again& again,
                                const std::string& record_directory) {
-  if (!record_directory.empty()) base::make_output_directory(record_directory);
+  if (!record_directory.empty()) prepare_recording(record_directory);
   std::vector<Case> cases;
   for (const NamedScript& named : scripts) {
     std::vector<std::string> words = again.before;
     words.insert(words.end(),
                  {named.path.empty() ? "--filter" : "--script", named.path.empty() ? named.id : named.path});
     words.insert(words.end(), again.after.begin(), again.after.end());
-    const auto run = [&named, &client, record_directory] {
-      return record_directory.empty() ? client.run(named.script) : run_recorded(named, client, record_directory);
-    };
-    cases.push_back({named.id, named.script.profile.value_or(conversation::Profile::core), named.script.summary,
-                     base::shell_command(words), run, time_spent_waiting(named.script, client.settings())});
+    const auto log = std::make_shared<report::CircumstanceLog>();
+    Case& one = cases.emplace_back(case_of(named));
+    one.again = base::shell_command(words);
+    one.run = [&named, &client, record_directory, log] { return run_script(named, client, record_directory, *log); };
+    one.least_duration = time_spent_waiting(named.script, client.settings());
+    one.circumstances = [log] { return log->circumstances(); };
   }
   return cases;
 }

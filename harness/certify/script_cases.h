@@ -23,6 +23,11 @@ struct Again {
   std::vector<std::string> after;
 };
 
+// Makes the folder. Throws if it holds a transcript already: no recording is replaced, or mixed with another.
+void prepare_recording(const std::filesystem::path& directory);
+
+// Cases that can be listed, and not run.
+std::vector<Case> listed_cases(const std::vector<NamedScript>& scripts);
 // With a `record_directory`, each case leaves DIRECTORY/ID.transcript there.
 std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, live::LiveClient& client, const Again& again,
                                const std::string& record_directory);

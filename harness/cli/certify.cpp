@@ -4,7 +4,6 @@
 #include "certify/script_cases.h"
 #include "certify/subject_cases.h"
 #include "cli/client_flags.h"
-#include "report/terminal.h"
 
 namespace pipespec::cli {
 namespace {
@@ -23,12 +22,7 @@ struct CertifyFlags {
 int certify_client(CertifyFlags& flags, const base::Cancellation& cancellation) {
   const auto scripts = flags.scripts.empty() ? certify::conformance_suite() : certify::load_scripts(flags.scripts);
   if (flags.list) {
-    for (const auto& [id, script, path, text] : scripts) {
-      report::print_now(
-          base::printable(fmt::format("{:<42} {:<7} {}", id,
-                                      name_of(script.profile.value_or(conversation::Profile::core)), script.summary)) +
-          '\n');
-    }
+    certify::list_cases(certify::listed_cases(scripts), flags.options);
     return 0;
   }
   const auto& command = flags.client.command;
@@ -54,9 +48,8 @@ int certify_library(CertifyFlags& flags, const base::Cancellation& cancellation)
   flags.subject.timeout_scale = flags.client.timeout_scale;
   flags.subject.own_name = own_name();
   if (!flags.list) return std::to_underlying(certify::certify_subject(flags.subject, flags.options, cancellation));
-  for (const auto& one :
-       certify::subject_cases(certify::load_subject(flags.subject.library), flags.subject, cancellation))
-    report::print_now(fmt::format("{:<42} {:<7} {}\n", one.id, name_of(one.profile), one.summary));
+  certify::list_cases(certify::subject_cases(certify::load_subject(flags.subject.library), flags.subject, cancellation),
+                      flags.options);
   return 0;
 }
 
@@ -68,19 +61,24 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   app.add_option("--filter", options.filters, "Run only the cases that match, such as 'timeline/*'")
       ->option_text("GLOB")
       ->allow_extra_args(false);
+  app.add_option("--exclude", options.excludes, "Leave out the cases that match; their profile is then partial")
+      ->option_text("GLOB")
+      ->allow_extra_args(false);
   app.add_option("--script", flags->scripts, "Run this script in place of the suite")
       ->option_text("FILE")
       ->allow_extra_args(false);
   app.add_option("--profile", flags->profile, "Run only core or only robust cases")
       ->option_text("NAME")
       ->check(CLI::IsMember({"core", "robust"}));
-  app.add_flag("--list", flags->list, "List the cases, and run nothing");
+  app.add_flag("--list", flags->list, "List the cases that would run, and run nothing");
+  app.add_flag("-v,--verbose", options.verbose, "Also print a line for each case");
   app.add_option("--jobs", options.jobs, "How many cases run at a time (default: 16)")
       ->option_text("N")
       ->check(CLI::Range(1, 128));
   app.add_flag("--listen", flags->listen, "Start nothing, and give each case to the next client that connects");
   flags->client.add_to(app);
-  app.add_option("--record", flags->record, "Keep each case's transcript")->option_text("DIR");
+  app.add_option("--record", flags->record, "Keep each case's transcript, in a folder that has none yet")
+      ->option_text("DIR");
   CLI::Option* subject =
       app.add_option("--subject", flags->subject.library, "Certify this library's codec or buffer in place of a client")
           ->option_text("LIB")
@@ -90,6 +88,8 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
       ->check([](const std::string& text) { return text.starts_with('-') ? "a seed cannot be negative" : ""; })
       ->needs(subject);
   app.add_option("--known-failures", options.known_failures, "Failures that do not fail the run, and must keep failing")
+      ->option_text("FILE");
+  app.add_option("--write-known-failures", options.reports.known_failures, "Write this run's failures as such a file")
       ->option_text("FILE");
   app.add_option("--json", options.reports.json, "Write a JSON report")->option_text("FILE");
   app.add_option("--junit", options.reports.junit, "Write a JUnit report")->option_text("FILE");

@@ -32,6 +32,13 @@ int run_command_line(int argc, char** argv) {
       const auto names = std::views::keys(pipespec::cli::Command::all());
       throw std::runtime_error(fmt::format("the first word must be a command: {}; see --help", fmt::join(names, ", ")));
     }
+    // The word after an unknown option is taken for the client, so the parser would blame the real one.
+    for (const std::string& word :
+         app.get_subcommands().empty() ? app.remaining() : app.get_subcommands().front()->remaining()) {
+      if (error.get_exit_code() == 0 || !word.starts_with('-') || word == "--") continue;
+      const std::string& command = app.get_subcommands().front()->get_name();
+      throw std::runtime_error(fmt::format("{} has no option {}; see {} --help", command, word, command));
+    }
     return app.exit(error) == 0 ? 0 : no_verdict_status;
   }
   return actions.at(app.get_subcommands().front())();

@@ -5,6 +5,7 @@
 #include "certify/script_cases.h"
 #include "recordings/host_stream.h"
 #include "recordings/input.h"
+#include "report/defects.h"
 #include "report/report_files.h"
 #include "report/terminal.h"
 #include "rules/replay.h"
@@ -84,18 +85,6 @@ void place_in_suite(report::CaseResult& result, report::Run& run) {
   }
 }
 
-std::string verdict_text(const report::Run& run) {
-  const report::CaseResult& result = run.cases.front();
-  const auto& findings = result.outcome.findings;
-  const auto must = std::ranges::count(findings, rules::Level::must, &rules::Finding::level);
-  if (!result.outcome.reason.empty()) return "no verdict: " + base::printable_block(result.outcome.reason) + '\n';
-  return fmt::format("{}: {} must, {} should\n",
-                     run.exit_status() == report::ExitStatus::broken ? "FAIL"
-                     : must != 0                                     ? "failed as known"
-                                                                     : "pass",
-                     must, std::ssize(findings) - must);
-}
-
 }  // namespace
 
 report::ExitStatus check_file(const CheckOptions& options, const print::Output::Sink& out) {
@@ -130,11 +119,12 @@ report::ExitStatus check_file(const CheckOptions& options, const print::Output::
                             .duration = run.duration};
   if (!judge.header().case_id.empty()) place_in_suite(result, run);
   run.cases.push_back(std::move(result));
+  run.defects = report::find_defects(run);
   reports.write(run);
 
   out(base::printable(input.name()) + ": " + judge.description() + '\n');
   print_findings();
-  out(stale_text(run) + verdict_text(run));
+  out(report::verdict_line(run.cases.front().outcome, "", !run.fails_anew(run.cases.front())) + stale_text(run));
   return run.exit_status();
 }
 

@@ -18,7 +18,7 @@ const wire::Frame* HostStream::next() {
 
   const wire::Frame& frame = framer_.frame();
   const wire::PacketType type = frame.header.type;
-  findings_.enter_packet(++packets_, frame.header, frame.bytes);
+  findings_.enter_packet(++packets_, frame.header, frame.bytes, frame.order);
   const auto require = [&](const auto& selection) {
     if (!selection) findings_.unreadable("selection.length-fits", selection.error());
   };
@@ -38,7 +38,8 @@ void HostStream::finish() {
 
 void HostStream::enter_unfinished() {
   const wire::Header unknown{wire::PacketType{~0U}, 0, framer_.offset()};
-  findings_.enter_packet(packets_ + 1, framer_.header().value_or(unknown), framer_.partial());
+  findings_.enter_packet(packets_ + 1, framer_.header().value_or(unknown), framer_.partial(),
+                         framer_.order().value_or(native_order));
 }
 
 }  // namespace pipespec::recordings

@@ -1,4 +1,4 @@
-// The reports that go to files. docs/formats.md describes the JSON.
+// The reports that go to files. docs/reports.md describes the JSON.
 #pragma once
 
 #include "report/run.h"
@@ -8,5 +8,7 @@ namespace pipespec::report {
 std::string json_report(const Run& run);
 std::string junit_report(const Run& run);
 std::string html_report(const Run& run);
+// A known-failures file that excuses this run's `must` findings, with a comment for each defect.
+std::string known_failures_text(const Run& run);
 
 }  // namespace pipespec::report

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/documents.h"
+#include "report/terminal.h"
 
 namespace pipespec::report {
 namespace {
@@ -19,6 +20,7 @@ Json finding_json(const Run& run, const CaseResult& result, const rules::Finding
             {"count", finding.count},
             {"known", run.is_known(result, finding)},
             {"again", result.again}};
+  if (!finding.excuse.empty()) json["excuse"] = finding.excuse;
   if (const auto& place = finding.place) {
     json.update({{"packet", place->packet},
                  {"packet_name", name_of(place->type)},
@@ -31,6 +33,25 @@ Json finding_json(const Run& run, const CaseResult& result, const rules::Finding
     json["output"] = base::printable_block(ending->output);
   }
   return json;
+}
+
+Json texts_json(std::span<const std::string_view> texts) {
+  Json json = Json::array();
+  for (const std::string_view text : texts) json.push_back(base::printable(text));
+  return json;
+}
+
+Json defect_json(const Run& run, const Defect& defect) {
+  const CaseResult& result = run.result(defect.clearest());
+  const rules::Finding& finding = run.finding(defect.clearest());
+  return {{"title", base::printable(defect.title)},
+          {"level", name_of(finding.level)},
+          {"rules", texts_json(run.rules_of(defect))},
+          {"cases", texts_json(run.cases_of(defect))},
+          {"known", run.is_known(defect)},
+          {"harms", harm_text(finding)},
+          {"again", result.again},
+          {"evidence", finding_json(run, result, finding)}};
 }
 
 double seconds_in(Duration duration) { return static_cast<double>(duration / std::chrono::milliseconds(1)) / 1000; }
@@ -50,7 +71,10 @@ Json json_of(const Run& run) {
                       {"software_version", base::printable(client->software_version)},
                       {"process_name", base::printable(client->process_name)}};
   }
-  for (const conversation::Profile profile : all_profiles) json["profiles"][name_of(profile)] = run.verdict_of(profile);
+  for (const conversation::Profile profile : run.profiles())
+    json["profiles"][name_of(profile)] = run.verdict_of(profile);
+  json["defects"] = Json::array();
+  for (const Defect& defect : run.defects) json["defects"].push_back(defect_json(run, defect));
   json["findings"] = json["cases"] = json["stale_known_failures"] = Json::array();
   for (const CaseResult& result : run.cases) {
     Json one{{"id", base::printable(result.id)},
@@ -61,6 +85,11 @@ Json json_of(const Run& run) {
     json["cases"].push_back(std::move(one));
     for (const rules::Finding& finding : result.outcome.findings)
       json["findings"].push_back(finding_json(run, result, finding));
+  }
+  json["not_tested"] = Json::array();
+  for (const Untested& one : run.untested()) {
+    json["not_tested"].push_back(
+        {{"what", one.what}, {"reason", base::printable_block(one.reason)}, {"cases", texts_json(one.ids())}});
   }
   for (const KnownFailure& entry : run.stale_entries()) {
     json["stale_known_failures"].push_back(

@@ -1,4 +1,4 @@
-// The JSON report as a value, for a command that adds fields to it. docs/formats.md describes it.
+// The JSON report as a value, for a command that adds fields to it. docs/reports.md describes it.
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>

@@ -4,18 +4,22 @@
 
 namespace pipespec::report {
 
-ReportFiles::ReportFiles(const ReportPaths& paths, std::vector<std::string> inputs) {
-  const std::pair<const std::string&, Render> wanted[] = {
-      {paths.json, json_report}, {paths.junit, junit_report}, {paths.html, html_report}};
-  for (const auto& [path, render] : wanted) {
-    if (path.empty()) continue;
+ReportFiles::ReportFiles(const ReportPaths& paths, std::vector<std::string> inputs, const std::string& read) {
+  const auto claim = [&](const std::string& path) {
     for (const std::string& other : inputs) {
       std::error_code absent;
       if (other == path || std::filesystem::equivalent(other, path, absent))
         throw std::runtime_error("cannot write " + path + ": this run uses it for something else");
     }
-    files_.emplace_back(render, path);
-    inputs.push_back(path);
+    return inputs.emplace_back(path);
+  };
+  if (!paths.known_failures.empty())
+    known_failures_.emplace(claim(paths.known_failures), base::OutputFile::Earlier::kept);
+  inputs.push_back(read);
+  const std::pair<const std::string&, Render> wanted[] = {
+      {paths.json, json_report}, {paths.junit, junit_report}, {paths.html, html_report}};
+  for (const auto& [path, render] : wanted) {
+    if (!path.empty()) files_.emplace_back(render, claim(path));
   }
 }
 
@@ -24,6 +28,10 @@ void ReportFiles::write(const Run& run) {
     file.write(render(run));
     file.commit();
   }
+  // A run that judged nothing knows of no failure, and must not replace a list with that.
+  if (!known_failures_ || run.count(Verdict::pass) + run.count(Verdict::fail) == 0) return;
+  known_failures_->write(known_failures_text(run));
+  known_failures_->commit();
 }
 
 }  // namespace pipespec::report

@@ -1,4 +1,4 @@
-// The --json, --junit and --html files of one run.
+// The --json, --junit, --html and --write-known-failures files of one run.
 #pragma once
 
 #include <list>
@@ -13,17 +13,20 @@ struct ReportPaths {
   std::string json;
   std::string junit;
   std::string html;
+  std::string known_failures;
 };
 
 class ReportFiles {
  public:
   // Make this before the run: it throws if a path cannot be written, or is one of `inputs`.
-  explicit ReportFiles(const ReportPaths& paths, std::vector<std::string> inputs = {});
+  // The known failures that are written may replace those that were `read`.
+  explicit ReportFiles(const ReportPaths& paths, std::vector<std::string> inputs = {}, const std::string& read = {});
   void write(const Run& run);
 
  private:
   using Render = std::string (*)(const Run&);
   std::list<std::pair<Render, base::OutputFile>> files_;
+  std::optional<base::OutputFile> known_failures_;
 };
 
 }  // namespace pipespec::report

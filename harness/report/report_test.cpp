@@ -5,6 +5,7 @@
 #include <pugixml.hpp>
 
 #include "base/text.h"
+#include "report/defects.h"
 #include "report/documents.h"
 #include "report/report_files.h"
 #include "report/rule_text.h"
@@ -28,7 +29,9 @@ CaseResult death_in(std::string id) {
 }
 
 Run run_of(std::vector<CaseResult> cases, std::string_view known = "") {
-  return {.cases = std::move(cases), .known = {"known.txt", parse_known_failures(known).value()}};
+  Run run{.cases = std::move(cases), .known = {"known.txt", parse_known_failures(known).value()}};
+  run.defects = find_defects(run);
+  return run;
 }
 
 Run hostile_run() {
@@ -38,6 +41,7 @@ Run hostile_run() {
       text, Verdict::fail,
       {{"survival.program-lives", rules::Level::must, text, place, conversation::Ending{"SIGABRT", {}, text}}});
   failed.summary = text;
+  failed.circumstances = {{text}};
   failed.again = base::shell_command(std::array{text});
   failed.outcome.client = wire::Metadata{.info = text, .process_name = text};
   failed.outcome.exchange = {{.what = text}};
@@ -56,10 +60,9 @@ TEST(Text, KeepsUnicodeAndEscapesTheRest) {
 
 TEST(Reports, AClientsTextStaysText) {
   const report::Run run = hostile_run();
-  Terminal terminal(false);
-  const std::string shown =
-      terminal.case_text(run, run.cases[0]) + terminal.case_text(run, run.cases[1]) + terminal.summary_text(run);
-  for (const std::string& text : {shown, json_report(run), junit_report(run), html_report(run)}) {
+  const std::string shown = verdict_line(run.cases[1].outcome, run.cases[0].id) + summary_text(run);
+  for (const std::string& text :
+       {shown, json_report(run), junit_report(run), html_report(run), known_failures_text(run)}) {
     EXPECT_EQ(text.find_first_of("\x1b\xff\r\x07\xbe"), std::string::npos) << text;
     EXPECT_THAT(text, HasSubstr("alert(1)"));
   }

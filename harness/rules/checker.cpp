@@ -118,7 +118,8 @@ Outcome Checker::outcome() const {
           .reason = failed ? "" : state_->reason,
           .findings = findings(),
           .client = state_->client,
-          .unchecked = state_->findings.unchecked()};
+          .unchecked = state_->findings.unchecked(),
+          .declarations = status().declarations};
 }
 
 std::vector<Finding> check_recording(Bytes client_bytes) {

@@ -18,7 +18,9 @@ struct Place {
   std::uint64_t byte = 0;  // from the start of the stream
   std::uint32_t size = 0;  // how many bytes are at fault
   std::uint64_t excerpt_at = 0;
-  ByteVector excerpt;
+  ByteVector excerpt;           // the whole packet, unless it is large
+  std::uint64_t packet_at = 0;  // where the packet starts in the stream
+  ByteOrder order = native_order;
   bool operator==(const Place&) const = default;
 };
 

@@ -4,19 +4,23 @@
 
 namespace pipespec::rules {
 
-Place Findings::place_of(Field field, bool with_excerpt) const {
+Place Findings::place_of(Field field, Excerpt excerpt) const {
   constexpr std::size_t context = 64;
+  constexpr std::size_t largest_kept = 64 << 10;  // far above any packet of Arm NN's
   const std::size_t at = std::min(field.at, bytes_.size());
   const std::size_t size = std::min({field.size, bytes_.size() - at, context});
-  const std::size_t from = (at - std::min(at, context)) & ~std::size_t{15};
-  const std::size_t to = with_excerpt ? std::min(bytes_.size(), at + size + context) : from;
-  const Bytes excerpt = bytes_.subspan(from, to - from);
+  const std::size_t around = excerpt == Excerpt::whole_packet && bytes_.size() <= largest_kept ? largest_kept : context;
+  const std::size_t from = (at - std::min(at, around)) & ~std::size_t{15};
+  const std::size_t to = excerpt == Excerpt::none ? from : std::min(bytes_.size(), at + size + around);
+  const Bytes kept = bytes_.subspan(from, to - from);
   return {number_,
           header_.type,
           header_.offset + at,
           static_cast<std::uint32_t>(size),
           header_.offset + from,
-          {excerpt.begin(), excerpt.end()}};
+          {kept.begin(), kept.end()},
+          header_.offset,
+          order_};
 }
 
 void Findings::unreadable(RuleId rule, const wire::DecodeError& error) {

@@ -23,13 +23,16 @@ constexpr Field in_body(std::uint64_t at, std::size_t size = 4) { return {wire::
 class Findings {
  public:
   // `bytes` starts at the header, and may stop short of the packet's end.
-  void enter_packet(std::uint64_t number, const wire::Header& header, Bytes bytes) {
+  void enter_packet(std::uint64_t number, const wire::Header& header, Bytes bytes, ByteOrder order) {
+    order_ = order;
     number_ = number;
     header_ = header;
     bytes_ = bytes;
   }
   std::uint64_t packet_number() const { return number_; }
-  Place place_of(Field field, bool with_excerpt = true) const;
+  // A report names the fields of a whole packet. Whoever keeps many places must ask for less.
+  enum class Excerpt : std::uint8_t { none, nearby, whole_packet };
+  Place place_of(Field field, Excerpt excerpt = Excerpt::whole_packet) const;
 
   // While there is a cause, rules that lost packets could seem to break are reported as `should`.
   void excuse_loss(std::string_view cause) { excuse_ = cause; }
@@ -91,6 +94,7 @@ class Findings {
   std::uint64_t number_ = 0;
   wire::Header header_;
   Bytes bytes_;
+  ByteOrder order_ = native_order;
   std::string_view excuse_;
   std::vector<RuleId> waived_;
   std::vector<Unchecked> unchecked_;

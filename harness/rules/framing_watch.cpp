@@ -16,7 +16,7 @@ const wire::Frame* FramingWatch::next() {
   const auto header = done ? framer_.frame().header : framer_.header();
   if (!header) return nullptr;
   const Bytes bytes = done ? framer_.frame().bytes : framer_.partial();
-  context_.findings.enter_packet(context_.status.packets + 1, *header, bytes);
+  context_.findings.enter_packet(context_.status.packets + 1, *header, bytes, framer_.order().value_or(native_order));
   if (std::exchange(judged_offset_, header->offset) != header->offset) judge_header(*header);
   if (!done || lost_) return nullptr;
   ++context_.status.packets;
@@ -68,7 +68,8 @@ void FramingWatch::report_unfinished(std::string_view how) {
   const Bytes bytes = framer_.partial();
   Findings& findings = context_.findings;
   findings.enter_packet(context_.status.packets + 1,
-                        header.value_or(wire::Header{wire::PacketType{~0U}, 0, framer_.offset()}), bytes);
+                        header.value_or(wire::Header{wire::PacketType{~0U}, 0, framer_.offset()}), bytes,
+                        framer_.order().value_or(native_order));
   if (header) {
     findings.at(length_word, "framing.packets-whole", "the {} announces {} bytes, but {} after {} of them",
                 name_of(header->type), header->length, how, bytes.size() - wire::header_size);

@@ -16,7 +16,7 @@ void GuidWatch::check_limit() {
 void GuidWatch::report_reuse(wire::Guid guid, Kind before, Kind now, std::uint32_t at) {
   static constexpr std::string_view names[] = {"",        "a label", "an entity", "an event class", "a relationship",
                                                "an event"};
-  context_.findings.at(in_body(at), "timeline.guids-unique", "GUID {:#x} was declared as {}, and now as {}{}", guid,
+  context_.findings.at(in_body(at, 8), "timeline.guids-unique", "GUID {:#x} was declared as {}, and now as {}{}", guid,
                        names[std::to_underlying(before)], names[std::to_underlying(now)],
                        before == now ? " with other content" : "");
 }
@@ -26,7 +26,9 @@ void GuidWatch::remember(wire::Guid guid, std::string_view role, std::uint32_t a
   constexpr std::size_t most_remembered = 4096;
   if (!context_.findings.limit_passed().empty() || undeclared_.size() >= most_remembered || undeclared_.contains(guid))
     return;
-  undeclared_.emplace(guid, Reference{context_.now, role, context_.findings.place_of(in_body(at, 8))});
+  constexpr std::size_t shown_whole = 16;
+  const auto excerpt = ++remembered_ <= shown_whole ? Findings::Excerpt::whole_packet : Findings::Excerpt::nearby;
+  undeclared_.emplace(guid, Reference{context_.now, role, context_.findings.place_of(in_body(at, 8), excerpt)});
 }
 
 void GuidWatch::declared_late(wire::Guid guid) {

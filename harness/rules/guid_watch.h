@@ -14,7 +14,7 @@ class GuidWatch {
 
   explicit GuidWatch(Context& context) : context_(context) {}
 
-  // `content` is a hash of what the message says; `at` is where the message starts in the body.
+  // `content` is a hash of what the message says; `at` is where the GUID stands in the body.
   void declare(wire::Guid guid, Kind kind, std::uint64_t content, std::uint32_t at) {
     const auto fingerprint =
         static_cast<GuidTable::Fingerprint>((content >> 32) & ~kind_mask) | std::to_underlying(kind);
@@ -56,6 +56,7 @@ class GuidWatch {
   Context& context_;
   GuidTable declared_;
   boost::unordered_flat_map<wire::Guid, Reference> undeclared_;
+  std::size_t remembered_ = 0;
   bool lost_track_ = false;
 };
 

@@ -4,6 +4,7 @@
 #include "conversation/verdict.h"
 #include "rules/finding.h"
 #include "wire/metadata.h"
+#include "wire/timeline_directory.h"
 
 namespace pipespec::rules {
 
@@ -24,6 +25,7 @@ struct Outcome {
   std::optional<wire::Metadata> client;
   std::vector<Exchanged> exchange;
   std::vector<Unchecked> unchecked;
+  std::optional<wire::TimelineDirectory> declarations;  // the last that was read, which lays out the messages
 };
 
 }  // namespace pipespec::rules

@@ -218,7 +218,8 @@ void SelectionWatch::admit_inactive(std::uint16_t uid, Counter* counter, Time st
     if (stamp <= *counter->stale_after || findings.has("capture.timestamps-on-clock")) return;
   }
   if (!context_.live() && !early_.contains(uid))
-    early_.emplace(uid, Early{stamp, findings.place_of(field, early_.empty())});
+    early_.emplace(uid, Early{stamp, findings.place_of(
+                                         field, early_.empty() ? Findings::Excerpt::nearby : Findings::Excerpt::none)});
   if (!context_.live() && stamp - early_.at(uid).stamp <= context_.settings.grace()) return;
 
   // Nothing shows that an optional echo was dropped, however long ago that was.

@@ -6,6 +6,7 @@
 #include "rules/counter_index.h"
 #include "wire/directory_view.h"
 #include "wire/metadata.h"
+#include "wire/timeline_directory.h"
 
 namespace pipespec::rules {
 
@@ -47,6 +48,7 @@ struct Status {
   std::optional<ByteOrder> order;
   std::optional<wire::Metadata> metadata;  // the first that could be read
   std::optional<CounterIndex> counters;    // from the last directory, if it could be read
+  std::optional<wire::TimelineDirectory> declarations;
   Layouts layouts;
 
   bool linked = false;  // neither side has ended the connection, or a direction of it

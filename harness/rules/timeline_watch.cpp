@@ -96,7 +96,8 @@ void TimelineWatch::on_barrier(std::uint64_t directories_received) {
 }
 
 void TimelineWatch::on_directory(const wire::Frame& frame) {
-  const auto directory = check_timeline_directory(frame, context_.findings, context_.status.layouts);
+  const auto& directory = context_.status.declarations =
+      check_timeline_directory(frame, context_.findings, context_.status.layouts);
   directory ? static_cast<void>(schema_.emplace(*directory)) : schema_.reset();
   directory_seen_ = true;
   context_.status.timeline_directory_owed = false;
@@ -139,15 +140,16 @@ void TimelineWatch::on_messages(const wire::Frame& frame) {
 
 inline void TimelineWatch::on_message(const wire::Reader& body, const wire::LabelView& label, std::uint32_t at) {
   check_timeline_string(body, label.text, context_.findings);
-  guids_.declare(label.guid, GuidWatch::Kind::label, hash_words(std::hash<std::string_view>()(label.text.chars)), at);
+  guids_.declare(label.guid, GuidWatch::Kind::label, hash_words(std::hash<std::string_view>()(label.text.chars)),
+                 at + 4);
 }
 
 inline void TimelineWatch::on_message(const wire::Reader&, const wire::Entity& entity, std::uint32_t at) {
-  guids_.declare(entity.guid, GuidWatch::Kind::entity, 0, at);
+  guids_.declare(entity.guid, GuidWatch::Kind::entity, 0, at + 4);
 }
 
 inline void TimelineWatch::on_message(const wire::Reader&, const wire::EventClass& event_class, std::uint32_t at) {
-  guids_.declare(event_class.guid, GuidWatch::Kind::event_class, hash_words(event_class.name.value_or(0)), at);
+  guids_.declare(event_class.guid, GuidWatch::Kind::event_class, hash_words(event_class.name.value_or(0)), at + 4);
   if (event_class.name) guids_.refer(*event_class.name, "an event class's name", at + 12);
 }
 
@@ -157,7 +159,8 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::Relations
     context_.findings.at(in_body(at + 4), "timeline.relationship-type-known", "relationship {:#x} has type {}",
                          link.guid, type);
   }
-  guids_.declare(link.guid, GuidWatch::Kind::relationship, hash_words(type, link.head, link.tail, link.attribute), at);
+  guids_.declare(link.guid, GuidWatch::Kind::relationship, hash_words(type, link.head, link.tail, link.attribute),
+                 at + 8);
   guids_.refer(link.head, "a relationship's head", at + 16);
   guids_.refer(link.tail, "a relationship's tail", at + 24);
   if (link.attribute != 0) guids_.refer(link.attribute, "a relationship's attribute", at + 32);
@@ -165,7 +168,8 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::Relations
 
 inline void TimelineWatch::on_message(const wire::Reader&, const wire::Event& event, std::uint32_t at) {
   event_in_packet_ = true;
-  guids_.declare(event.guid, GuidWatch::Kind::event, hash_words(event.timestamp, event.thread), at);
+  guids_.declare(event.guid, GuidWatch::Kind::event, hash_words(event.timestamp, event.thread),
+                 at + 12 + std::to_underlying(schema_->thread_id_size()));
   // An event may be from before the connection, but not from before the program.
   const auto stamp =
       context_.on_clock(event.timestamp, context_.started_at, "timeline.timestamps-on-clock", in_body(at + 4, 8));

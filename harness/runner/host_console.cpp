@@ -68,10 +68,10 @@ class ConsoleClient {
   void summarise(const host::Session& session) {
     const rules::Status& status = session.checker().status();
     const rules::Outcome outcome = session.outcome();
-    say(fmt::format("{} after {}, with {}; layout: {}", name_of(outcome.verdict),
-                    base::counted(status.packets, "packet"), base::counted(status.captures, "periodic capture"),
+    say(fmt::format("sent {}, with {}; layout: {}", base::counted(status.packets, "packet"),
+                    base::counted(status.captures, "periodic capture"),
                     status.packets == 0 ? "not known" : describe(status.layouts)));
-    if (!outcome.reason.empty()) console_.output.put("  ", base::printable(outcome.reason), "\n");
+    say(base::printable_block(report::verdict_line(outcome)));
     for (const rules::Finding& finding : outcome.findings) {
       console_.output.put("  ", finding.rule->id, " (", name_of(finding.level), "), ",
                           base::counted(finding.count, "time"), "\n");

@@ -31,7 +31,7 @@ class Oracle {
   explicit Oracle(wire::ThreadIdSize thread_id_size) : thread_id_size_(thread_id_size) {}
 
   wire::Decoded<wire::Packet> read(const wire::Frame& frame) {
-    findings_.enter_packet(findings_.packet_number() + 1, frame.header, frame.bytes);
+    findings_.enter_packet(findings_.packet_number() + 1, frame.header, frame.bytes, frame.order);
     rules::Layouts layouts;
     switch (frame.header.type) {
       case PacketType::metadata: rules::check_metadata(frame, findings_, layouts); break;

@@ -1,0 +1,119 @@
+#include "report/circumstances.h"
+
+#include <fmt/format.h>
+
+#include "wire/packet.h"
+
+namespace pipespec::report {
+namespace {
+
+// Each is well past what a capture needs, so that no ordinary case has it by chance.
+constexpr Duration late_ack = std::chrono::seconds(1);
+constexpr std::size_t many_packets = 100;
+constexpr std::size_t many_connections = 10;
+constexpr std::uint32_t long_body = 1024;
+constexpr std::uint32_t long_period_us = 1'000'000;
+constexpr std::uint32_t short_period_us = 1'000;
+
+Circumstance ordinary(std::string kind, std::string detail = {}) { return {std::move(kind), std::move(detail), false}; }
+Circumstance malformed(wire::PacketType type) { return {fmt::format("a malformed {} arrives", name_of(type))}; }
+
+Circumstance selection_of(const wire::Frame& frame) {
+  if (frame.header.type == wire::PacketType::job_selection) {
+    if (!wire::decode_job_selection(frame.body(), frame.order)) return malformed(frame.header.type);
+    return ordinary("the host sends a per-job selection");
+  }
+  const auto selection = wire::decode_periodic_selection(frame.body(), frame.order);
+  if (!selection) return malformed(frame.header.type);
+  const std::uint32_t period = selection->key.value_or(0);
+  if (period == 0 || selection->uids.empty()) return ordinary("the host stops the counters");
+  return ordinary("the host selects counters", period >= long_period_us   ? "the host selects a long period"
+                                               : period < short_period_us ? "the host selects a short period"
+                                                                          : "");
+}
+
+}  // namespace
+
+void CircumstanceLog::add(Circumstance circumstance) {
+  std::erase(circumstances_, circumstance);
+  circumstances_.push_back(std::move(circumstance));
+}
+
+void CircumstanceLog::on(const conversation::Event& event) {
+  using enum conversation::EventKind;
+  constexpr std::size_t up_to_magic = wire::header_size + 4;
+  const std::string who = fmt::format("the {} ", conversation::name_of_side(played_));
+  Connection& connection = connections_[event.connection];
+  if (event.kind == connected) {
+    connection = {event.time};
+    if (event.connection > 1) add({"there is a second connection"});
+    if (event.connection >= many_connections) add({"there are many connections"});
+  }
+  if (event.kind == bytes && event.side == conversation::Side::client) {
+    append(connection.first_bytes,
+           event.bytes.first(std::min(event.bytes.size(), up_to_magic - connection.first_bytes.size())));
+  }
+  if (event.side != played_) return;
+  if (event.kind == bytes) on_write(connection, event);
+  if (event.kind == stalled) add({who + "stops reading for a while"});
+  if (event.kind == shut_read || event.kind == shut_write || event.kind == hung_up)
+    add({who + "goes away", who + describe(event)});
+}
+
+void CircumstanceLog::on_write(Connection& connection, const conversation::Event& event) {
+  const bool host = played_ == conversation::Side::host;
+  const std::string_view noun = host ? "command" : "packet";
+  const std::string_view subject = host ? "Commands" : "Packets";
+  if (!connection.written) connection.written.emplace(wire::detect_order(connection.first_bytes));
+  wire::Framer& written = *connection.written;
+  written.feed(event.bytes);
+  std::size_t whole = 0;
+  for (; written.next() == wire::Framer::Status::done; ++whole) {
+    const wire::Frame& frame = written.frame();
+    if (host) {
+      on_command(connection, frame, event.time);
+    } else if (may_send(played_, frame.header.type)) {
+      add(wire::PacketDecoder().decode(frame) ? ordinary(fmt::format("a {} arrives", name_of(frame.header.type)))
+                                              : malformed(frame.header.type));
+    }
+    on_header(frame.header);
+    if (++packets_ >= many_packets) add({fmt::format("hundreds of {}s arrive", noun)});
+  }
+  if (whole > 1) {
+    add({.kind = fmt::format("several {}s arrive in one read", noun),
+         .garbled = fmt::format("{} that share a read are lost", subject)});
+  }
+  if (written.partial().empty()) return;
+  const auto header = written.header();
+  if (header) on_header(*header);
+  add({.kind = fmt::format("a {} arrives in two reads", noun),
+       .detail = fmt::format("a {}'s {}", noun,
+                             header ? "body does not come with its header" : "header arrives in two reads"),
+       .garbled = fmt::format("{} that arrive in two reads are lost", subject)});
+}
+
+void CircumstanceLog::on_header(const wire::Header& header) {
+  if (header.length >= long_body) add({.kind = "a long packet arrives", .garbled = "Long packets are misread"});
+  if (may_send(played_, header.type)) return;
+  if (find_kind(header.type) != nullptr)
+    return add({fmt::format("a packet arrives that only a {} may send",
+                            conversation::name_of_side(conversation::other(played_)))});
+  if (!is_well_formed(header.type)) return add({"bytes arrive that are no packet"});
+  add({.kind = "an unknown packet arrives", .garbled = "Unknown packets are not skipped"});
+}
+
+void CircumstanceLog::on_command(Connection& connection, const wire::Frame& frame, Time now) {
+  using enum wire::PacketType;
+  const wire::PacketType type = frame.header.type;
+  if (!may_send(wire::Sender::host, type)) return;
+  if (type != ack && !connection.acked) add({"a command comes before the ack"});
+  if (type == periodic_selection || type == job_selection) return add(selection_of(frame));
+  if (frame.header.length != 0) return add({"a command that should be empty has a body"});
+  if (type == directory_request) return add(ordinary("the host asks for the directory"));
+  if (type == activate_timeline) return add(ordinary("the host activates the timeline"));
+  if (type == deactivate_timeline) return add(ordinary("the host deactivates the timeline"));
+  if (std::exchange(connection.acked, true)) return add({"a second ack arrives"});
+  if (now - connection.opened_at > late_ack) add({"the ack comes late"});
+}
+
+}  // namespace pipespec::report

@@ -1,0 +1,56 @@
+// What pipespec did in a case, in plain words. Failures are grouped by it, and their titles are made from it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "conversation/event.h"
+#include "wire/framer.h"
+
+namespace pipespec::report {
+
+struct Circumstance {
+  // Both end a sentence such as "The program dies when ...".
+  std::string kind;    // "the host goes away"
+  std::string detail;  // "the host hangs up"; may be empty
+  // An ordinary circumstance is part of any capture. A failure that needs an unusual one is put down to it.
+  bool unusual = true;
+  // If it can put a reader out of step, which then breaks whichever rule comes next: the title for all of that.
+  std::string garbled{};
+
+  bool operator==(const Circumstance&) const = default;
+};
+
+// Each once, in the order in which they last happened.
+using Circumstances = std::vector<Circumstance>;
+
+// Reads the circumstances from a conversation's events.
+class CircumstanceLog {
+ public:
+  explicit CircumstanceLog(conversation::Side played = conversation::Side::host) : played_(played) {}
+
+  void on(const conversation::Event& event);
+  const Circumstances& circumstances() const { return circumstances_; }
+
+ private:
+  struct Connection {
+    Time opened_at{};
+    ByteVector first_bytes{};  // of the client, which tell its byte order
+    std::optional<wire::Framer> written{};
+    bool acked = false;
+  };
+
+  void add(Circumstance circumstance);
+  void on_write(Connection& connection, const conversation::Event& event);
+  void on_header(const wire::Header& header);
+  void on_command(Connection& connection, const wire::Frame& frame, Time now);
+
+  conversation::Side played_;  // by pipespec
+  Circumstances circumstances_;
+  std::map<conversation::ConnectionId, Connection> connections_;
+  std::size_t packets_ = 0;
+};
+
+}  // namespace pipespec::report

@@ -1,0 +1,233 @@
+#include "report/defects.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+
+namespace pipespec::report {
+namespace {
+
+using rules::Finding;
+using Kinds = std::set<std::string_view>;
+
+bool is_softened(const Finding& finding) { return finding.level != finding.rule->level; }
+
+// Rules that one fault breaks by turns, depending on which bytes or which deadline happen to come next.
+std::string_view first_of_kin(rules::RuleId rule) {
+  static constexpr std::pair<rules::RuleId, rules::RuleId> kin[] = {
+      {"framing.length-plausible", "framing.type-known"},
+      {"framing.packets-whole", "framing.type-known"},
+  };
+  const auto* found = std::ranges::find(kin, rule, [](const auto& pair) { return pair.first; });
+  return found != std::end(kin) ? found->second->id : rule->id;
+}
+
+bool loses_framing(const Finding& finding) { return first_of_kin(finding.rule) == "framing.type-known"; }
+
+Kinds kinds_in(const CaseResult& result, std::optional<bool> unusual = std::nullopt) {
+  Kinds kinds;
+  for (const Circumstance& one : result.circumstances) {
+    if (one.unusual == unusual.value_or(one.unusual)) kinds.insert(one.kind);
+  }
+  return kinds;
+}
+
+// The circumstance that a failure is put down to. Null if nothing happened but the handshake.
+const Circumstance* trigger_in(const CaseResult& result) {
+  const Circumstances& all = result.circumstances;
+  const auto unusual = std::find_if(all.rbegin(), all.rend(), [](const Circumstance& one) { return one.unusual; });
+  return unusual != all.rend() ? &*unusual : all.empty() ? nullptr : &all.back();
+}
+
+class Grouping {
+ public:
+  explicit Grouping(const Run& run) : run_(run) {}
+
+  std::vector<Defect> defects() && {
+    std::vector<Sighting> own;
+    std::vector<std::pair<Sighting, Sighting>> followers;
+    for (std::size_t result = 0; result < run_.cases.size(); ++result) {
+      const auto& findings = run_.cases[result].outcome.findings;
+      for (std::size_t index = 0; index < findings.size(); ++index) {
+        const std::size_t origin = origin_of(findings, index);
+        if (origin == index) own.push_back({result, index});
+        if (origin != index) followers.push_back({{result, index}, {result, origin}});
+        shown_[symptom_of(findings[index])].insert(result);
+      }
+    }
+    // The plainest sighting of a defect comes first, and the others are measured against it.
+    std::ranges::stable_sort(own, {}, [&](Sighting one) {
+      const CaseResult& result = run_.result(one);
+      const Finding& finding = run_.finding(one);
+      const bool on_topic = result.id.starts_with(finding.rule->id.substr(0, finding.rule->id.find('.')));
+      return std::tuple(is_softened(finding), kinds_in(result, true).size(), result.circumstances.size(), !on_topic);
+    });
+    for (const Sighting one : own) place(one);
+    for (const auto& [one, origin] : followers) {
+      std::ranges::find_if(defects_, [&](const Defect& defect) {
+        return std::ranges::count(defect.sightings, origin) != 0;
+      })->sightings.push_back(one);
+    }
+    for (Defect& defect : defects_) defect.title = title(defect);
+    return std::move(defects_);
+  }
+
+ private:
+  void place(Sighting one) {
+    auto home = std::ranges::find_if(defects_, [&](const Defect& defect) { return explains(defect.clearest(), one); });
+    if (home == defects_.end())
+      home =
+          std::ranges::find_if(defects_, [&](const Defect& defect) { return garbled_alike(defect.clearest(), one); });
+    (home != defects_.end() ? *home : defects_.emplace_back()).sightings.push_back(one);
+  }
+
+  struct Odds {
+    std::size_t struck = 0;
+    std::size_t spared = 0;  // ran to their end free of it
+  };
+
+  // How the symptom of `finding` fell on the cases that had all of `kinds` and none of `without`.
+  Odds odds(const Finding& finding, const Kinds& kinds, const Kinds& without = {}) const {
+    const std::set<std::size_t>& shown = shown_.at(symptom_of(finding));
+    Odds odds;
+    for (std::size_t index = 0; index < run_.cases.size(); ++index) {
+      const Kinds had = kinds_in(run_.cases[index]);
+      if (!std::ranges::includes(had, kinds) ||
+          std::ranges::any_of(without, [&](auto one) { return had.contains(one); }))
+        continue;
+      if (shown.contains(index)) {
+        ++odds.struck;
+      } else if (run_.cases[index].outcome.verdict == Verdict::pass) {
+        ++odds.spared;
+      }
+    }
+    return odds;
+  }
+
+  // Whether `other` is `plain` again, with more going on around it.
+  bool explains(Sighting plain, Sighting other) const {
+    const Finding& finding = run_.finding(plain);
+    if (symptom_of(finding) != symptom_of(run_.finding(other))) return false;
+    // A malformed packet is its own cause, whatever brought it on.
+    const bool has_many_causes = is_vague(finding) || finding.rule->loss == rules::Loss::excuses;
+    if (!has_many_causes || is_softened(run_.finding(other))) return true;
+    const Kinds needed = kinds_in(run_.result(plain), true);
+    const Kinds had = kinds_in(run_.result(other), true);
+    if (!std::ranges::includes(had, needed)) return false;
+    const Kinds all_needed = kinds_in(run_.result(plain));
+    const bool has_all = std::ranges::includes(kinds_in(run_.result(other)), all_needed);
+    const Odds alone = odds(finding, all_needed);
+    if (has_all && alone.struck > 2 * alone.spared) return true;
+    if (is_vague(finding)) {
+      const Circumstance* trigger = trigger_in(run_.result(other));
+      return needed.empty() ? has_all && had.empty() : needed.contains(trigger->kind);
+    }
+    // What is new in `other` is a cause of its own if no case has survived it.
+    return std::ranges::all_of(had,
+                               [&](auto kind) { return needed.contains(kind) || odds(finding, {kind}).spared != 0; });
+  }
+
+  // Whether a case that had only its ordinary circumstances was spared, so that the unusual ones are to blame.
+  bool needs_unusual(Sighting one) const {
+    const Kinds unusual = kinds_in(run_.result(one), true);
+    return !unusual.empty() && odds(run_.finding(one), kinds_in(run_.result(one), false), unusual).spared != 0;
+  }
+
+  const Circumstance* garbling_in(Sighting one) const {
+    const Finding& finding = run_.finding(one);
+    const Circumstance* trigger = trigger_in(run_.result(one));
+    const bool misread = finding.level == rules::Level::must && !is_vague(finding);
+    return misread && trigger != nullptr && !trigger->garbled.empty() && needs_unusual(one) ? trigger : nullptr;
+  }
+
+  bool garbled_alike(Sighting plain, Sighting other) const {
+    const Circumstance* garbling = garbling_in(plain);
+    return garbling != nullptr && garbling_in(other) != nullptr &&
+           kinds_in(run_.result(other)).contains(garbling->kind);
+  }
+
+  std::string title(const Defect& defect) const {
+    const Sighting clearest = defect.clearest();
+    const Finding& finding = run_.finding(clearest);
+    const Circumstance* trigger = trigger_in(run_.result(clearest));
+    const auto has_trigger = [&](Sighting one) { return kinds_in(run_.result(one)).contains(trigger->kind); };
+    if (trigger == nullptr || !std::ranges::all_of(defect.sightings, has_trigger)) return title_of(finding, "");
+    if (garbling_in(clearest) != nullptr) return trigger->garbled;
+    if (!is_vague(finding) && !needs_unusual(clearest)) return title_of(finding, "");
+    const bool shared = std::ranges::all_of(
+        defect.sightings, [&](Sighting one) { return std::ranges::count(run_.result(one).circumstances, *trigger); });
+    return title_of(finding, shared && !trigger->detail.empty() ? trigger->detail : trigger->kind);
+  }
+
+  const Run& run_;
+  std::map<std::string, std::set<std::size_t>> shown_;  // the cases that have each symptom
+  std::vector<Defect> defects_;
+};
+
+}  // namespace
+
+std::vector<Defect> find_defects(const Run& run) {
+  std::vector<Defect> defects = Grouping(run).defects();
+  sort_gravest_first(defects, run);
+  return defects;
+}
+
+void sort_gravest_first(std::vector<Defect>& defects, const Run& run) {
+  std::ranges::stable_sort(defects, {}, [&](const Defect& defect) {
+    const Finding& finding = run.finding(defect.clearest());
+    return std::tuple(finding.level != rules::Level::must, run.is_known(defect), !is_vague(finding),
+                      -std::ssize(run.cases_of(defect)));
+  });
+}
+
+std::string title_of(const Finding& finding, std::string_view when) {
+  std::string title(finding.rule->id);
+  if (finding.ending && !finding.ending->signal.empty()) title += fmt::format(" ({})", finding.ending->signal);
+  return when.empty() ? title : fmt::format("{} when {}", title, when);
+}
+
+bool is_vague(const Finding& finding) { return finding.rule->id.starts_with("survival."); }
+
+std::string symptom_of(const Finding& finding) {
+  std::string symptom(first_of_kin(finding.rule));
+  if (!finding.ending) return symptom;
+  const bool chose_to_end = finding.ending->signal.empty() || finding.ending->signal == "SIGABRT";
+  return fmt::format("{} {} {}", symptom, describe(*finding.ending), chose_to_end ? gist_of(last_words(finding)) : "");
+}
+
+std::size_t origin_of(std::span<const Finding> findings, std::size_t index) {
+  const Finding& finding = findings[index];
+  const auto lost = std::ranges::find_if(findings, loses_framing);
+  const auto lost_index = static_cast<std::size_t>(lost - findings.begin());
+  if (lost == findings.end() || finding.ending) return index;
+  // The packet before a wrong header has most likely swallowed the start of another.
+  const bool swallowed = finding.place && lost->place && finding.place->packet + 1 == lost->place->packet;
+  return index > lost_index || (swallowed && finding.level == rules::Level::must) ? lost_index : index;
+}
+
+std::string last_words(const Finding& finding) {
+  std::string line;
+  for (std::string& next : base::printable_lines(finding.ending ? finding.ending->output : "")) {
+    // A sanitizer goes on after its summary, with the same words for every fault.
+    if (!line.starts_with("SUMMARY: ") && !gist_of(next).empty()) line = std::move(next);
+  }
+  return line;
+}
+
+std::string gist_of(std::string_view text) {
+  const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0; };
+  std::string words;
+  for (auto start = text.begin(); start != text.end();) {
+    const auto end = std::find_if_not(start, text.end(), in_word);
+    if (std::none_of(start, end, [](unsigned char c) { return std::isdigit(c) != 0; })) words.append(start, end);
+    start = std::find_if(end, text.end(), in_word);
+  }
+  return words;
+}
+
+}  // namespace pipespec::report
