@@ -51,7 +51,6 @@ class Attempts::Attempt final : private Surroundings {
         options_.cancellation != nullptr ? *options_.cancellation : owner_.cancellation_;
     loop_.run(session_, *this, cancellation);
     result_.outcome = session_.outcome();
-    result_.answered_ack = session_.checker().status().directories != 0;
     (result_.connected ? result_.talked : result_.startup) = base::now() - started_ - result_.startup;
     if (!process_) return std::move(result_);
     if (result_.cut_short()) {
@@ -192,6 +191,7 @@ Duration Attempts::time_to_end() const {
 }
 
 AttemptResult Attempts::make(const script::Script& script, const AttemptOptions& options) {
+  if (cancelled()) return {.outcome = {.verdict = conversation::Verdict::inconclusive, .reason = "interrupted"}};
   return Attempt(*this, script, options).run();
 }
 

@@ -44,7 +44,6 @@ struct AttemptResult {
   Duration talked{};                           // from then on
   std::optional<conversation::Ending> ending;  // if it ended before we ended it
   std::string second_process;                  // another of its processes that connected
-  bool answered_ack = false;
 
   // Only if it was cut short: what may explain that.
   std::string output;

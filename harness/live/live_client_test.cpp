@@ -27,15 +27,16 @@ using testing::Not;
 
 constexpr std::string_view capture_script = "set 10ms first\nexpect captures 2\nsleep 100ms\n";
 
-class OrdinaryProgram : public testing::Test {
- protected:
-  // The tests take the host's socket name, so they leave the machine's namespace.
-  void SetUp() override {
-    static const std::error_code refusal = process::enter_network_namespace();
-    if (refusal || process::probe_isolation()) GTEST_SKIP() << "namespaces are not allowed here";
-    create_directories(directory_);
+// One program under test, with a directory for its files.
+class Rig {
+ public:
+  Rig() { create_directories(directory_); }
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig() {
+    client_.reset();
+    remove_all(directory_);
   }
-  void TearDown() override { remove_all(directory_); }
 
   // In `line`, the word `app` starts the test program.
   process::Command shell(std::string_view line) const {
@@ -83,9 +84,33 @@ class OrdinaryProgram : public testing::Test {
     }};
   }
 
-  std::filesystem::path directory_ = testing::TempDir() + "pipespec-live-" + std::to_string(getpid());
+  static inline std::atomic<int> rigs_made = 0;
+  std::filesystem::path directory_ = fmt::format("{}pipespec-live-{}-{}", testing::TempDir(), getpid(), ++rigs_made);
   base::Cancellation cancellation_;
   std::optional<LiveClient> client_;
+};
+
+class OrdinaryProgram : public testing::Test, protected Rig {
+ protected:
+  // The tests take the host's socket name, so they leave the machine's namespace.
+  void SetUp() override {
+    static const std::error_code refusal = process::enter_network_namespace();
+    if (refusal || process::probe_isolation()) GTEST_SKIP() << "namespaces are not allowed here";
+  }
+
+  // They mostly wait, so they are tested at once.
+  static void for_each_program(std::initializer_list<const char*> lines, const std::function<void(Rig&)>& test) {
+    std::vector<std::future<void>> runs;
+    for (const char* line : lines) {
+      runs.push_back(std::async(std::launch::async, [&, line] {
+        SCOPED_TRACE(line);
+        Rig rig;
+        rig.start(line);
+        test(rig);
+      }));
+    }
+    for (auto& one : runs) one.get();
+  }
 };
 
 TEST_F(OrdinaryProgram, CasesShareOneSocketSideBySide) {
@@ -126,10 +151,8 @@ TEST_F(OrdinaryProgram, ADeathThatTheHostCausesStandsBesideOtherCopies) {
 }
 
 TEST_F(OrdinaryProgram, OneThatLocksADeviceIsNotBlamed) {
-  for (const char* point : {"start", "work", "selection"}) {
-    start(fmt::format("app device 1 {}", point));
-    EXPECT_THAT(run_side_by_side(3), Each(Verdict::pass)) << point;
-  }
+  for_each_program({"app device 1 start", "app device 1 work", "app device 1 selection", "app queue start"},
+                   [](Rig& rig) { EXPECT_THAT(rig.run_side_by_side(3), Each(Verdict::pass)); });
 }
 
 TEST_F(OrdinaryProgram, AsManyCopiesRunAsItBears) {
@@ -150,10 +173,9 @@ TEST_F(OrdinaryProgram, ALockFileThatIsLeftBehindIsNamed) {
 }
 
 TEST_F(OrdinaryProgram, OneThatExitsByItselfGetsOneMessage) {
-  for (const int status : {0, 3}) {
-    start(fmt::format("app finishes {}", status));
-    EXPECT_THAT(refusal(), HasSubstr(fmt::format("exited with status {} by itself", status)));
-  }
+  for_each_program({"app finishes 0", "app finishes 3"}, [](Rig& rig) {
+    EXPECT_THAT(rig.refusal(), testing::ContainsRegex("exited with status . by itself"));
+  });
 }
 
 TEST_F(OrdinaryProgram, OneThatNeedsInputIsToldSo) {

@@ -144,8 +144,8 @@ bool QuietHost::ends_by_itself(const AttemptResult& quiet) {
   if (std::ranges::any_of(quiet.outcome.findings, other_fault)) return false;
   if (!quiet.ending->is_death()) return quiet.talked < 2 * settings.patience();
   constexpr int first_signal_status = 128;  // as a shell passes on a signal
-  const bool gave_up = quiet.answered_ack && quiet.ending->status.value_or(first_signal_status) < first_signal_status;
-  if (gave_up) return true;
+  const bool exited = quiet.ending->status.value_or(first_signal_status) < first_signal_status;
+  if (exited && (quiet.tried_input || quiet.tried_network)) return true;
   // It may wait some seconds for the ack before it goes on without one.
   const AttemptResult unanswered = attempts_.make(only_sleeping(quiet.talked + settings.patience(), false));
   return unanswered.ending && describe(*unanswered.ending) == describe(*quiet.ending);
