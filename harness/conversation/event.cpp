@@ -10,9 +10,11 @@ std::string describe(const Event& event) {
   using enum EventKind;
   switch (event.kind) {
     case connected: return "connects";
+    case refused: return "takes no connection for " + base::duration_text(Duration(event.amount));
     case stalled: return "stops reading";
     case resumed: return "reads again";
     case filled:
+      if (event.amount == 0) return "has a full socket";
       return "may have had a full socket, which was not read for " + base::duration_text(Duration(event.amount));
     case shut_read: return "shuts down its reading side";
     case shut_write: return "shuts down its writing side";

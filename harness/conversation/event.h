@@ -17,10 +17,13 @@ using ConnectionId = std::uint32_t;
 
 enum class EventKind : std::uint8_t {
   started,    // the side's program was started
+  judged,     // the side is judged too, though we did not start it
   waived,     // the rule in `text` is left to another case
   connected,  // a new connection
+  refused,    // no connection to the side could be made, for `amount` ns
   clock,      // the clock that `text` names is `amount` ns ahead of the protocol's
   bytes,      // the side sent these
+  took,       // the side has read from its socket; if `amount` is 0, all that was there
   stalled,    // the side stopped reading
   resumed,
   filled,  // the side's socket may have been full, since the other side had not read it for `amount` ns

@@ -9,7 +9,8 @@ namespace pipespec::conversation {
 
 class Link {
  public:
-  enum class Direction : std::uint8_t { read, write, both };
+  // `at_once` closes as the end of a program does, with no shutdown and with what has arrived unread.
+  enum class Direction : std::uint8_t { read, write, both, at_once };
 
   virtual ~Link() = default;
   virtual Time now() const = 0;

@@ -15,9 +15,9 @@ constexpr std::size_t max_transcript_line = 4 << 20;
 constexpr std::size_t bytes_per_transcript_line = 1 << 20;
 
 // In the order of EventKind.
-constexpr std::string_view event_names[] = {"started", "waived",   "connected", "clock",     "bytes",
-                                            "stalled", "resumed",  "filled",    "shut-read", "shut-write",
-                                            "hung-up", "deadline", "outgrew",   "ended",     "finished"};
+constexpr std::string_view event_names[] = {"started",    "judged",  "waived",   "connected", "refused", "clock",
+                                            "bytes",      "took",    "stalled",  "resumed",   "filled",  "shut-read",
+                                            "shut-write", "hung-up", "deadline", "outgrew",   "ended",   "finished"};
 static_assert(std::size(event_names) == std::to_underlying(EventKind::finished) + 1);
 
 // Times and amounts stay below this, so that no sum of a few can overflow.
@@ -50,6 +50,8 @@ std::string details_of(const Event& event) {
   switch (event.kind) {
     case EventKind::waived: return fmt::format(" {}", event.text);
     case EventKind::clock: return fmt::format(" {} {}", event.amount, event.text);
+    case EventKind::refused:
+    case EventKind::took:
     case EventKind::filled:
     case EventKind::outgrew: return fmt::format(" {}", event.amount);
     case EventKind::ended:
@@ -76,6 +78,8 @@ bool read_details(std::span<const std::string_view> words, Event& event, ByteVec
   switch (event.kind) {
     case EventKind::waived: event.text = word(0); return words.size() == 1;
     case EventKind::clock: event.text = word(1); return amount && words.size() == 2 && wire::is_identifier(event.text);
+    case EventKind::refused:
+    case EventKind::took:
     case EventKind::filled:
     case EventKind::outgrew: return amount >= 0 && words.size() == 1;
     case EventKind::bytes: {

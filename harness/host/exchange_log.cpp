@@ -6,25 +6,35 @@ namespace pipespec::host {
 
 void ExchangeLog::on_event(const conversation::Event& event) {
   now_ = event.time;
-  if (event.kind == conversation::EventKind::bytes && event.side == wire::Sender::host)
-    return add(event.side, "writes " + std::to_string(event.bytes.size()) + " bytes", 0, event.bytes);
-  if (std::string what = describe(event); !what.empty()) add(event.side, std::move(what));
+  connection_ = event.connection;
+  if (event.kind == conversation::EventKind::started) played_ = conversation::other(event.side);
+  if (event.kind == conversation::EventKind::connected) packets_[connection_] = 0;
+  if (event.kind == conversation::EventKind::bytes && event.side == played_)
+    return add(event.side, label() + "writes " + std::to_string(event.bytes.size()) + " bytes", 0, event.bytes);
+  const bool of_the_run = event.kind >= conversation::EventKind::deadline;
+  if (const std::string what = describe(event); !what.empty()) add(event.side, (of_the_run ? "" : label()) + what);
 }
 
-void ExchangeLog::on_packet(wire::Sender sender, const wire::Frame& frame, std::uint64_t number) {
+std::string ExchangeLog::label() const {
+  return played_ == wire::Sender::client ? "[" + std::to_string(connection_) + "] " : "";
+}
+
+void ExchangeLog::on_packet(wire::Sender sender, const wire::Frame& frame) {
   const std::string_view name = name_of(frame.header.type);
-  if (sender == wire::Sender::host) {
+  if (sender == played_) {
     // The line of the write that completed it.
     std::string& what = lines_.back().what;
     if (what.size() < 120) what.append(what.contains(':') ? ", " : ": ").append(name);
     return;
   }
+  const std::uint64_t number = ++packets_[connection_];
+  const std::string what = label().append(name);
   for (auto line = lines_.rbegin(); line != lines_.rend() && line->first_packet != 0; ++line) {
-    if (line->what != name) continue;
+    if (line->what != what) continue;
     ++line->count;
     return;
   }
-  add(sender, std::string(name), number, frame.bytes);
+  add(sender, what, number, frame.bytes);
 }
 
 void ExchangeLog::add(wire::Sender sender, std::string what, std::uint64_t number, Bytes bytes) {

@@ -5,6 +5,8 @@
 namespace pipespec::host {
 namespace {
 
+constexpr Duration hurried_drain = std::chrono::milliseconds(20);
+
 void append_number(ByteVector& bytes, script::step::Number number, ByteOrder order) {
   const auto all = std::bit_cast<std::array<std::uint8_t, 8>>(in_order(number.value, order));
   append(bytes, order == ByteOrder::little ? Bytes(all).first(number.size) : Bytes(all).last(number.size));
@@ -74,7 +76,7 @@ Outbox::Progress Outbox::flush(conversation::Link& link, const std::function<voi
     on_written(piece.first(*taken));
     sent_ += *taken;
     if (sent_ == end && end < bytes_.size())
-      drain_until_ = link.now() + (client_drains_ ? settings_.patience() / 2 : Duration{});
+      drain_until_ = link.now() + (!client_drains_ ? Duration{} : hurried() ? hurried_drain : settings_.patience() / 2);
   }
   clear();
   return Progress::done;
@@ -88,7 +90,7 @@ bool Outbox::pausing(const conversation::Link& link) {
     client_drains_ = client_drains_ && (link.drained() || now < drain_until_);
     const bool draining = client_drains_ && !link.drained();
     if (!draining) drain_until_ = never;
-    pause_until_ = now + (draining ? 2ms : settings_.scaled(50ms));
+    pause_until_ = now + (hurried() ? 1ms : draining ? 2ms : settings_.scaled(50ms));
   }
   if (now >= pause_until_) pause_until_ = never;
   return pause_until_ != never;
@@ -102,12 +104,11 @@ std::size_t Outbox::piece_end() const {
   return std::min<std::size_t>(cut, bytes_.size());
 }
 
-void Outbox::clear(bool new_connection) {
+void Outbox::clear() {
   bytes_.clear();
   sent_ = 0;
   cut_ = {};
   drain_until_ = pause_until_ = never;
-  if (new_connection) announced_.reset();
 }
 
 }  // namespace pipespec::host

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "rules/host_watch.h"
+
 namespace pipespec::host {
 
 using conversation::EventKind;
@@ -12,16 +14,29 @@ Session::Session(const script::Script& script, conversation::Shell& shell, Sessi
       options_(std::move(options)),
       checker_(options_.settings,
                [this](wire::Sender sender, const wire::Frame& frame) {
-                 log_.on_packet(sender, frame, checker_.status().packets);
+                 log_.on_packet(sender, frame);
+                 if (heard_ != nullptr && heard_->client) heard_->client->on_packet(sender, frame);
                  if (options_.observer.on_packet) options_.observer.on_packet(sender, frame);
                }),
-      outbox_(checker_.settings(), script.allow_huge) {}
+      no_line_{.id = 1, .outbox = {checker_.settings(), false}, .reading = false, .writing = false} {}
+
+bool Session::reading(conversation::ConnectionId connection) const {
+  const auto line = lines_.find(connection);
+  return line != lines_.end() && line->second.reading && !line->second.stalled;
+}
+
+bool Session::blocked_on_write(conversation::ConnectionId connection) const {
+  const auto line = lines_.find(connection);
+  return line != lines_.end() && line->second.blocked_since != never;
+}
 
 void Session::on(conversation::Event event) {
-  const bool client_leaves = event.kind == EventKind::hung_up && event.side == wire::Sender::client;
-  if (done_ || (client_leaves && client_left_)) return;
+  const auto found = lines_.find(event.connection);
+  Line* const line = heard_ = found != lines_.end() ? &found->second : nullptr;
+  const bool peer_leaves = event.kind == EventKind::hung_up && event.side != script_.plays && line != nullptr;
+  if (done_ || (peer_leaves && line->left)) return;
   event.time = last_event_ = std::max(event.time, last_event_);
-  if (client_leaves) client_left_ = checker_.status().linked;
+  if (peer_leaves && plays_host()) client_left_ = checker_.status().linked;
   done_ = event.kind == EventKind::finished;
   if (options_.observer.on_event) options_.observer.on_event(event);
   log_.on_event(event);
@@ -29,21 +44,35 @@ void Session::on(conversation::Event event) {
   tell_news();
 
   if (event.kind == EventKind::connected) {
-    if (next_step_ != 0) shell_.release(connection_);
     for (const std::string_view rule : std::span(script_.waived).first(next_step_ == 0 ? script_.waived.size() : 0))
       on({.kind = EventKind::waived,
           .time = event.time,
           .side = wire::Sender::host,
           .connection = event.connection,
           .text = rule});
-    connection_ = event.connection;
-    accepting_ = false;
-    reading_ = writing_ = true;
-    outbox_.clear(true);
+    open_line(event.connection);
   }
-  if (client_leaves) reading_ = writing_ = false;
+  if (peer_leaves) {
+    line->left = true;
+    line->reading = line->writing = false;
+    line->blocked_since = never;
+  }
   const bool past_limit = !checker_.limit_passed().empty() && !options_.keep_listening;
   if (event.kind == EventKind::outgrew || event.kind == EventKind::ended || past_limit) stop("");
+}
+
+// A host has one line at a time, and clients have any number.
+void Session::open_line(conversation::ConnectionId id) {
+  std::erase_if(lines_, [&](const auto& entry) {
+    const Line& line = entry.second;
+    const bool over = plays_host() || (!line.reading && !line.writing && line.left);
+    if (over) shell_.release(line.id);
+    return over;
+  });
+  line_ = &lines_.try_emplace(id, id, Outbox(checker_.settings(), script_.allow_huge, script_.plays)).first->second;
+  latest_ = no_line_.id = clients_[client_] = id;
+  if (!plays_host()) line_->client.emplace(next_order_);
+  accepting_ = false;
 }
 
 void Session::tell_news() {
@@ -59,17 +88,22 @@ void Session::advance(Time now) {
   now_ = now;
   wake_time_ = never;
   if (options_.observer.on_turn && !done_) options_.observer.on_turn(*this);
-  if (std::exchange(write_failed_, false)) on({EventKind::hung_up, now, wire::Sender::client, {}, connection_});
-  if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now, wire::Sender::host, {}, connection_});
-  while (!done_ && (!accepting_ || next_step_ != 0)) {
-    const bool given_up = client_left_ || (checker_.status().broken && !options_.keep_listening);
+  for (auto& [id, line] : lines_) {
+    if (std::exchange(line.write_failed, false))
+      on({EventKind::hung_up, now, conversation::other(script_.plays), {}, id});
+  }
+  if (!done_ && now >= checker_.deadline()) on({EventKind::deadline, now, script_.plays, {}, latest_});
+  if (!plays_host()) answer_host();
+  while (!done_ && (!accepting_ || next_step_ != 0 || !plays_host())) {
+    const bool broken = plays_host() ? checker_.status().broken : checker_.host()->broken();
+    const bool given_up = client_left_ || (broken && !options_.keep_listening);
     if (given_up && next_step_ < script_.steps.size()) {
       next_step_ = script_.steps.size();
       step_is_new_ = true;
-      blocked_since_ = never;
+      line_->blocked_since = never;
     }
     if (step_is_new_) step_started_ = shell_.now();
-    if (next_step_ == script_.steps.size()) return settle();
+    if (next_step_ == script_.steps.size()) return plays_host() ? settle() : settle_with_host();
     step_is_new_ = std::visit([this](const auto& action) { return run(action); }, script_.steps[next_step_].action);
     if (!step_is_new_ && !client_left_) return;
     ++next_step_;
@@ -80,9 +114,9 @@ void Session::advance(Time now) {
 // A script need not wait for the answers to its last commands: they are judged all the same.
 void Session::settle() {
   step_is_new_ = false;
-  if (checker_.status().stalled) emit(EventKind::resumed);
+  if (line_->stalled) run(script::step::Control::resume);
   if (options_.keep_listening) {
-    if (!reading_ && checker_.deadline() == never) finish();
+    if (!line_->reading && checker_.deadline() == never) finish();
     return;
   }
   const Time settled = checker_.settled_time(step_started_);
@@ -95,7 +129,7 @@ void Session::stop(std::string_view reason) {
 }
 
 void Session::end_with(conversation::Verdict verdict, std::string_view reason) {
-  on({EventKind::finished, shell_.now(), wire::Sender::host, {}, connection_, 0, reason, verdict});
+  on({EventKind::finished, shell_.now(), script_.plays, {}, latest_, 0, reason, verdict});
 }
 
 void Session::finish() {
@@ -123,10 +157,10 @@ bool Session::over(const WaitState& state) {
 }
 
 bool Session::run(const script::step::Send& send) {
-  if (!writing_) return true;
+  if (!line_->writing) return true;
   if (step_is_new_) {
-    if (const auto refusal = outbox_.add(send, checker_.status())) {
-      outbox_.clear();
+    if (const auto refusal = line_->outbox.add(send, line_->client ? line_->client->status() : checker_.status())) {
+      line_->outbox.clear();
       return give_up(refusal->lacks_counter ? conversation::Verdict::skip : conversation::Verdict::inconclusive,
                      refusal->reason);
     }
@@ -134,36 +168,43 @@ bool Session::run(const script::step::Send& send) {
   return joining_ || flush();
 }
 
-bool Session::flush() {
-  const auto progress = outbox_.flush(shell_.link(connection_), [this](Bytes bytes) {
-    blocked_since_ = never;
-    emit(EventKind::bytes, bytes);
+Outbox::Progress Session::write(Line& line) {
+  const auto progress = line.outbox.flush(shell_.link(line.id), [&](Bytes bytes) {
+    line.blocked_since = never;
+    emit(line, EventKind::bytes, bytes);
   });
-  if (progress == Outbox::Progress::blocked) return write_stuck();
-  blocked_since_ = never;
-  if (progress == Outbox::Progress::pausing) return over({WaitState::Kind::waiting, outbox_.wake_time()});
-  if (progress == Outbox::Progress::done) return true;
-  // The client's last packets may still be unread, so the hang-up is told in the next round, after them.
-  write_failed_ = true;
-  writing_ = false;
-  return over({WaitState::Kind::waiting, now_});
+  const bool blocked = progress == Outbox::Progress::blocked;
+  if (blocked && line.blocked_since == never && !plays_host()) emit(line, EventKind::filled);
+  line.blocked_since = blocked ? std::min(line.blocked_since, shell_.now()) : never;
+  if (progress == Outbox::Progress::pausing) wake_time_ = std::min(wake_time_, line.outbox.wake_time());
+  if (progress != Outbox::Progress::closed) return progress;
+  // The other side's last packets may still be unread, so the hang-up is told in the next round, after them.
+  line.write_failed = true;
+  line.writing = false;
+  wake_time_ = now_;
+  return progress;
+}
+
+bool Session::flush() {
+  const Outbox::Progress progress = write(*line_);
+  if (progress == Outbox::Progress::blocked) return plays_host() ? write_stuck() : host_not_reading();
+  return progress == Outbox::Progress::done;
 }
 
 bool Session::write_stuck() {
   // A client that is blocked on us cannot read, so a stall ends when it has come to that.
-  if (checker_.status().stalled) emit(EventKind::resumed);
-  blocked_since_ = std::min(blocked_since_, shell_.now());
-  const Time limit = blocked_since_ + checker_.settings().patience();
+  if (line_->stalled) run(script::step::Control::resume);
+  const Time limit = line_->blocked_since + checker_.settings().patience();
   if (now_ < limit) return over({WaitState::Kind::waiting, limit});
   const rules::Status& status = checker_.status();
-  if (!status.provoked && status.answers_owed() != 0) return over(await_checker(checker_, blocked_since_, now_));
-  blocked_since_ = never;
-  writing_ = false;
+  if (!status.provoked && status.answers_owed() != 0) return over(await_checker(checker_, line_->blocked_since, now_));
+  line_->blocked_since = never;
+  line_->writing = false;
   return status.provoked || give_up(conversation::Verdict::inconclusive, "the client has stopped reading");
 }
 
 bool Session::run(const script::step::Cut& cut) {
-  outbox_.cut_next(cut);
+  line_->outbox.cut_next(cut);
   return true;
 }
 
@@ -173,17 +214,17 @@ bool Session::run(script::step::Join) {
 }
 
 bool Session::run(script::step::Repeat repeat) {
-  repeats_left_.push_back(repeat.count);
+  repeats_.push_back({repeat.count, repeat.longest == never ? never : shell_.now() + repeat.longest});
   return true;
 }
 
 bool Session::run(script::step::End end) {
   if (std::holds_alternative<script::step::Join>(script_.steps[end.start].action)) {
     joining_ = false;
-    return !writing_ || flush();
+    return !line_->writing || flush();
   }
-  if (--repeats_left_.back() == 0) {
-    repeats_left_.pop_back();
+  if (--repeats_.back().left == 0 || shell_.now() >= repeats_.back().until) {
+    repeats_.pop_back();
   } else {
     next_step_ = end.start;
   }
@@ -201,20 +242,38 @@ bool Session::run(script::step::Require require) {
                                                           name_of(require.listed), family_and_id(require.listed)));
 }
 
+void Session::shut(Line& line, conversation::Link::Direction direction) {
+  using enum conversation::Link::Direction;
+  if (&line == &no_line_) return;
+  shell_.link(line.id).shut(direction);
+  line.reading = line.reading && direction == write;
+  line.writing = line.writing && direction == read;
+  line.left |= !plays_host() && direction >= both;
+  if (!line.writing) line.blocked_since = never;
+  emit(line, direction == read    ? EventKind::shut_read
+             : direction == write ? EventKind::shut_write
+                                  : EventKind::hung_up);
+}
+
 bool Session::run(script::step::Control control) {
-  const auto shut = [&](conversation::Link::Direction direction, EventKind kind) {
-    shell_.link(connection_).shut(direction);
-    reading_ = reading_ && direction == conversation::Link::Direction::write;
-    writing_ = writing_ && direction == conversation::Link::Direction::read;
-    emit(kind);
-  };
+  using enum script::step::Control;
+  using Direction = conversation::Link::Direction;
   switch (control) {
-    case script::step::Control::stall: emit(EventKind::stalled); break;
-    case script::step::Control::resume: emit(EventKind::resumed); break;
-    case script::step::Control::hang_up: shut(conversation::Link::Direction::both, EventKind::hung_up); break;
-    case script::step::Control::shut_read: shut(conversation::Link::Direction::read, EventKind::shut_read); break;
-    case script::step::Control::shut_write: shut(conversation::Link::Direction::write, EventKind::shut_write); break;
-    case script::step::Control::reconnect: return reconnect();
+    case stall:
+    case resume:
+      line_->stalled = control == stall;
+      if (line_ != &no_line_) emit(*line_, line_->stalled ? EventKind::stalled : EventKind::resumed);
+      break;
+    case hang_up: shut(*line_, Direction::both); break;
+    case shut_read: shut(*line_, Direction::read); break;
+    case shut_write: shut(*line_, Direction::write); break;
+    case vanish: shut(*line_, Direction::at_once); break;
+    case hang_up_all:
+      for (auto& [id, line] : lines_) {
+        if (id != clients_[script::step::Turn::bystander] && !line.left) shut(line, Direction::both);
+      }
+      break;
+    case script::step::Control::reconnect: return this->reconnect();
   }
   return true;
 }
@@ -222,7 +281,7 @@ bool Session::run(script::step::Control control) {
 // A client need not come back. If it does not, it has at least been seen to survive, and the script ends there.
 bool Session::reconnect() {
   if (step_is_new_) {
-    if (reading_ || writing_) run(script::step::Control::hang_up);
+    if (line_->reading || line_->writing) run(script::step::Control::hang_up);
     accepting_ = true;
   }
   const Time end = step_started_ + checker_.settings().survival();
@@ -232,6 +291,7 @@ bool Session::reconnect() {
 }
 
 bool Session::run(script::step::Expect expect) {
+  if (expect.what < script::step::Awaited::barrier) return await_host(expect.what);
   if (step_is_new_) expectation_.emplace(expect, checker_, step_started_);
   return expect.what == script::step::Awaited::barrier ? barrier() : over(expectation_->poll(now_));
 }
@@ -245,8 +305,8 @@ bool Session::barrier() {
   const bool lost = status.directories_owed == 0 ? !status.broken : status.excused && now_ >= last_request_ + interval;
   const bool ask = step_is_new_ || (unanswered && lost);
   if (ask) last_request_ = shell_.now();
-  if (ask || blocked_since_ != never || outbox_.wake_time() != never) {
-    step_is_new_ = ask && blocked_since_ == never;
+  if (ask || line_->blocked_since != never || line_->outbox.wake_time() != never) {
+    step_is_new_ = ask && line_->blocked_since == never;
     if (!run(script::step::Send{wire::PacketType::directory_request, {}})) return false;
   }
   if (status.excused && unanswered) wake_time_ = last_request_ + interval;

@@ -1,10 +1,14 @@
-// Plays the host by a script, with the checker watching. It does no I/O, so it serves sockets and in-memory runs alike.
+// Plays a host, or any number of clients, by a script, with the checker watching. It does no I/O, so it serves sockets
+// and in-memory runs alike.
 #pragma once
+
+#include <map>
 
 #include "conversation/actor.h"
 #include "host/exchange_log.h"
 #include "host/expectation.h"
 #include "host/outbox.h"
+#include "host/played_client.h"
 
 namespace pipespec::host {
 
@@ -53,19 +57,32 @@ class Session final : public conversation::Actor {
   void stop(std::string_view reason) override;
 
   Time wake_time() const override { return std::min(wake_time_, checker_.deadline()); }
-  bool reading(conversation::ConnectionId connection) const override {
-    return connection == connection_ && reading_ && !checker_.status().stalled;
-  }
-  bool blocked_on_write(conversation::ConnectionId connection) const override {
-    return connection == connection_ && blocked_since_ != never;
-  }
+  bool reading(conversation::ConnectionId connection) const override;
+  bool blocked_on_write(conversation::ConnectionId connection) const override;
   bool done() const override { return done_; }
-  // Whether the script is waiting for the client to connect.
+  // Whether the script is waiting for a connection: to be accepted, or when it plays clients, to be made.
   bool accepting() const { return accepting_ && !done_; }
   const rules::Checker& checker() const { return checker_; }
   rules::Outcome outcome() const;
 
  private:
+  // Our end of one connection.
+  struct Line {
+    conversation::ConnectionId id;
+    Outbox outbox;
+    std::optional<PlayedClient> client{};
+    Time blocked_since = never;
+    bool reading = true;
+    bool writing = true;
+    bool stalled = false;
+    bool write_failed = false;
+    bool left = false;  // the other side has hung up
+  };
+  struct Rounds {
+    std::uint64_t left;
+    Time until;
+  };
+
   // Each returns whether the step is over.
   bool run(const script::step::Send& send);
   bool run(const script::step::Cut& cut);
@@ -77,9 +94,13 @@ class Session final : public conversation::Actor {
   bool run(script::step::Control control);
   bool run(script::step::Expect expect);
 
-  void emit(conversation::EventKind kind, Bytes bytes = {}) {
-    on({kind, shell_.now(), wire::Sender::host, bytes, connection_});
+  bool plays_host() const { return script_.plays == wire::Sender::host; }
+  void emit(const Line& line, conversation::EventKind kind, Bytes bytes = {}) {
+    on({kind, shell_.now(), script_.plays, bytes, line.id});
   }
+  void open_line(conversation::ConnectionId id);
+  void shut(Line& line, conversation::Link::Direction direction);
+  Outbox::Progress write(Line& line);
   void end_with(conversation::Verdict verdict, std::string_view reason);
   void tell_news();
   bool barrier();
@@ -91,32 +112,46 @@ class Session final : public conversation::Actor {
   void settle();
   void finish();
 
+  // For playing clients, in session_clients.cpp.
+  bool run(script::step::Connect connect);
+  bool run(script::step::Turn turn);
+  bool run(const script::step::Compose& compose);
+  void answer_host();
+  bool await_host(script::step::Awaited what);
+  bool host_not_reading();
+  void settle_with_host();
+
   const script::Script& script_;
   conversation::Shell& shell_;
-  conversation::ConnectionId connection_ = 1;
   SessionOptions options_;
   ExchangeLog log_;
   rules::Checker checker_;
-  Outbox outbox_;
+  std::map<conversation::ConnectionId, Line> lines_;
+  Line no_line_;
+  Line* line_ = &no_line_;  // the one that the script is acting on
+  conversation::ConnectionId latest_ = 1;
+  Line* heard_ = nullptr;  // the one whose event the checker is reading
+
+  std::map<std::uint32_t, conversation::ConnectionId> clients_;  // each played client's latest connection
+  std::uint32_t client_ = 1;
+  std::uint32_t named_client_ = 1;
+  ByteOrder next_order_ = native_order;
+  bool turned_away_ = false;
 
   std::size_t next_step_ = 0;
-  std::vector<std::uint64_t> repeats_left_;
+  std::vector<Rounds> repeats_;
   bool joining_ = false;
   bool step_is_new_ = true;
   Time step_started_{};
   std::optional<Expectation> expectation_;
   Time last_request_{};
   std::uint64_t directories_at_barrier_ = 0;
-  Time blocked_since_ = never;
 
   Time now_{};
   Time last_event_{};
   Time wake_time_ = never;
   std::size_t findings_told_ = 0;
-  bool accepting_ = true;
-  bool reading_ = false;
-  bool writing_ = false;
-  bool write_failed_ = false;
+  bool accepting_ = plays_host();
   bool client_left_ = false;
   bool done_ = false;
   bool limit_told_ = false;

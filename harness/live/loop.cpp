@@ -62,14 +62,14 @@ void Loop::run(conversation::Actor& actor, Surroundings& surroundings, const bas
 void Loop::announce(conversation::Actor& actor, Time now) {
   if (now >= clocks_due_) {
     for (const auto& [id, link] : links_) {
-      if (id <= announced_) tell_clocks(actor, id);
+      if (id <= announced_ && link.peer() == conversation::Side::client) tell_clocks(actor, id);
     }
     clocks_due_ = now + clock_interval;
   }
   while (announced_ < attached_) {
     ++announced_;
     actor.on({EventKind::connected, base::now(), conversation::Side::client, {}, announced_});
-    tell_clocks(actor, announced_);
+    if (link(announced_).peer() == conversation::Side::client) tell_clocks(actor, announced_);
   }
 }
 

@@ -31,6 +31,15 @@ pollfd SocketLink::interest(const conversation::Actor& actor) const {
 }
 
 void SocketLink::receive(conversation::Actor& actor) {
+  // A host answers little, so its reading is the one sign that it serves a client. Closing empties the socket too.
+  const int left = unread_ && socket_ ? unread() : -1;
+  read_all(actor);
+  if (left < 0 || (left != 0 && left >= unread_)) return;
+  unread_ = left == 0 ? std::nullopt : std::optional(left);
+  actor.on({conversation::EventKind::took, now(), peer_, {}, id_, left});
+}
+
+void SocketLink::read_all(conversation::Actor& actor) {
   using enum conversation::EventKind;
   thread_local const auto block = std::make_unique_for_overwrite<std::uint8_t[]>(block_size);
   if (!actor.reading(id_)) last_read_ = now();
@@ -54,19 +63,28 @@ Time SocketLink::now() const { return base::now(); }
 
 std::optional<std::size_t> SocketLink::write(Bytes bytes) {
   const auto sent = transport::send_some(socket_, bytes);
+  if (sent && peer_ == conversation::Side::host) unread_ = unread();
   if (sent || sent.error() == std::errc::operation_would_block) return sent.value_or(0);
   return std::nullopt;
 }
 
-bool SocketLink::drained() const {
-  int unread = 0;
-  return ioctl(socket_.get(), SIOCOUTQ, &unread) != 0 || unread == 0;
+int SocketLink::unread() const {
+  int charged = 0;
+  return ioctl(socket_.get(), SIOCOUTQ, &charged) == 0 ? charged : 0;
 }
 
+bool SocketLink::drained() const { return unread() == 0; }
+
 void SocketLink::shut(Direction direction) {
+  if (direction == Direction::at_once) return socket_.reset();
   // Even before a close: a child that another thread has just forked may hold a copy of the descriptor for a moment.
   shutdown(socket_.get(), direction == Direction::read ? SHUT_RD : direction == Direction::write ? SHUT_WR : SHUT_RDWR);
-  if (direction == Direction::both) socket_.reset();
+  if (direction != Direction::both) return;
+  // Or it would be chance whether a host sees an orderly end, or an error for a command that crossed it.
+  for (std::array<std::uint8_t, 4096> rest{};
+       peer_ == conversation::Side::host && transport::receive_some(socket_, rest).value_or(0) != 0;) {
+  }
+  socket_.reset();
 }
 
 }  // namespace pipespec::live

@@ -28,11 +28,15 @@ class SocketLink final : public conversation::Link {
   void shut(Direction direction) override;
 
  private:
+  int unread() const;
+  void read_all(conversation::Actor& actor);
+
   base::FileDescriptor socket_;
   conversation::ConnectionId id_;
   conversation::Side peer_;
   conversation::SocketGauge gauge_;
-  Time last_read_;  // when we last began to look
+  std::optional<int> unread_;  // of what we wrote to a host, until it is known to have read all
+  Time last_read_;             // when we last began to look
 };
 
 }  // namespace pipespec::live

@@ -24,6 +24,7 @@ struct Launch {
   bool isolate = false;      // in a network namespace of its own
   bool listen = false;       // take the host's socket name for it first: see Program::listener()
   std::optional<int> cpu{};  // the only one that it may run on
+  unsigned descriptors = 0;  // the most that it may have open; 0: as many as we may
   int output = -1;           // a descriptor for its standard output, in place of Program::output()
   int errors = -1;           // the same for its standard error
   // From SIGTERM to SIGKILL. Only a program that does not end pays it.

@@ -68,6 +68,8 @@ void arrange_descriptors(const Launch& launch, SupervisorDescriptors given) {
   // 1 is too small for a core file, and is also the one value that stops a piped core handler.
   const rlimit no_core{1, 1};
   setrlimit(RLIMIT_CORE, &no_core);
+  const rlimit descriptors{launch.descriptors, launch.descriptors};
+  if (launch.descriptors != 0) setrlimit(RLIMIT_NOFILE, &descriptors);
   if (launch.cpu) {
     cpu_set_t cpus{};
     CPU_SET(*launch.cpu, &cpus);

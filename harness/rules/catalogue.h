@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "rules/host_rules.h"
 #include "rules/protocol_rules.h"
 #include "rules/subject_rules.h"
 
@@ -11,6 +12,9 @@ namespace pipespec::rules {
 // Null if there is no such rule.
 constexpr const Rule* find_rule(std::string_view id) {
   for (const Rule& rule : protocol_rules) {
+    if (rule.id == id) return &rule;
+  }
+  for (const Rule& rule : host_rules) {
     if (rule.id == id) return &rule;
   }
   for (const Rule& rule : subject_rules) {
@@ -36,6 +40,7 @@ class RuleId {
 
 inline std::vector<RuleId> all_rules() {
   std::vector<RuleId> all(std::begin(protocol_rules), std::end(protocol_rules));
+  all.insert(all.end(), std::begin(host_rules), std::end(host_rules));
   all.insert(all.end(), std::begin(subject_rules), std::end(subject_rules));
   return all;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "rules/connection_watch.h"
+#include "rules/host_watch.h"
 #include "rules/limit.h"
 
 namespace pipespec::rules {
@@ -19,6 +19,8 @@ struct Checker::State {
   std::optional<Time> started_at{};
   std::map<conversation::ConnectionId, ConnectionWatch> connections{};
   ConnectionWatch* latest = nullptr;
+  bool judges_client = true;
+  std::optional<HostWatch> host{};
   std::optional<wire::Metadata> client{};
   bool ever_connected = false;
   bool any_packet = false;
@@ -39,7 +41,6 @@ struct Checker::State {
       if (over) entry->second.make_way(event.time);
       entry = over ? connections.erase(entry) : std::next(entry);
     }
-    ever_connected = true;
   }
 
   void no_verdict(std::string why) {
@@ -49,7 +50,8 @@ struct Checker::State {
   void on_end_of_program(const conversation::Ending& ending) {
     // A program that dies before it connects was not killed by a host.
     if (!ever_connected) return;
-    if (ending.is_death())
+    // A host has no work of its own to finish, so even a quiet exit leaves its clients without one.
+    if (ending.is_death() || !judges_client)
       findings.add({"survival.program-lives", Level::must, "the program " + describe(ending), std::nullopt, ending});
     no_verdict(fmt::format("the program {} before the case was over; keep it running longer", describe(ending)));
   }
@@ -59,7 +61,8 @@ struct Checker::State {
     if (!findings.limit_passed().empty()) no_verdict(findings.limit_passed());
     if (verdict == Verdict::pass) std::tie(verdict, reason) = std::pair(event.verdict, event.text);
     if (verdict != Verdict::pass || settings.source != Source::live || any_packet) return;
-    no_verdict(ever_connected ? "the client sent no packet" : "the client never connected");
+    if (judges_client) no_verdict(ever_connected ? "the client sent no packet" : "the client never connected");
+    if (!ever_connected) no_verdict("no connection was made");
   }
 };
 
@@ -73,10 +76,21 @@ Checker::~Checker() = default;
 void Checker::on(const conversation::Event& event) {
   State& state = *state_;
   const auto tell_every_connection = [&] {
+    if (!state.judges_client) return;
     for (auto& [id, watch] : state.connections) watch.on(event);
   };
+  if (state.host) state.host->on(event);
   switch (event.kind) {
-    case EventKind::started: state.started_at = event.time; return;
+    case EventKind::started:
+      state.started_at = event.time;
+      state.judges_client = event.side == conversation::Side::client;
+      [[fallthrough]];
+    case EventKind::judged:
+      if (event.side == conversation::Side::host && !state.host)
+        state.host.emplace(state.settings, state.findings, state.judges_client ? PacketListener() : state.listener);
+      return;
+    case EventKind::refused:
+    case EventKind::took: return;
     case EventKind::waived: return state.findings.waive(event.text);
     case EventKind::clock: return state.clock.on_clock(event.text, Duration(event.amount));
     case EventKind::deadline: return tell_every_connection();
@@ -86,9 +100,11 @@ void Checker::on(const conversation::Event& event) {
           fmt::format("the program grew past the limit of {} MiB, and was stopped", event.amount));
     case EventKind::ended: tell_every_connection(); return state.on_end_of_program(event.ending);
     case EventKind::finished: tell_every_connection(); return state.finish(event);
-    case EventKind::connected: state.make_room_for(event); break;
+    case EventKind::connected: state.ever_connected = true; break;
     default: break;
   }
+  if (!state.judges_client) return;
+  if (event.kind == EventKind::connected) state.make_room_for(event);
   ConnectionWatch& watch = state.watch_of(event);
   watch.on(event);
   state.any_packet |= watch.status().packets != 0;
@@ -96,13 +112,13 @@ void Checker::on(const conversation::Event& event) {
 }
 
 Time Checker::deadline() const {
-  Time first = never;
+  Time first = state_->host ? state_->host->deadline() : never;
   for (const auto& [id, watch] : state_->connections) first = std::min(first, watch.deadline());
   return first;
 }
 
 Time Checker::settled_time(Time time) const {
-  Time last{};
+  Time last = state_->host && !state_->host->settled(time) ? never : Time{};
   for (const auto& [id, watch] : state_->connections) last = std::max(last, watch.settled_time(time));
   return last;
 }
@@ -110,6 +126,7 @@ Time Checker::settled_time(Time time) const {
 const std::vector<Finding>& Checker::findings() const { return state_->findings.all(); }
 const std::string& Checker::limit_passed() const { return state_->findings.limit_passed(); }
 const Status& Checker::status() const { return state_->latest->status(); }
+const HostWatch* Checker::host() const { return state_->host ? &*state_->host : nullptr; }
 const Settings& Checker::settings() const { return state_->settings; }
 
 Outcome Checker::outcome() const {

@@ -11,6 +11,9 @@
 
 namespace pipespec::rules {
 
+class HostWatch;
+
+// It judges the side that was `started`, which is the client if none was, and any that is `judged`.
 class Checker {
  public:
   // Called with each whole packet, before it is judged.
@@ -37,6 +40,8 @@ class Checker {
   Outcome outcome() const;
   // Of the latest connection.
   const Status& status() const;
+  // Null unless the host is judged.
+  const HostWatch* host() const;
   const Settings& settings() const;
 
  private:

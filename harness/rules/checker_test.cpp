@@ -148,7 +148,7 @@ TEST(Catalogue, IdsAreUniqueAndInAKnownArea) {
     EXPECT_THAT(
         std::string(rule->id),
         ::testing::MatchesRegex(
-            "(framing|metadata|handshake|directory|selection|capture|timeline|clock|survival|buffer)\\.[a-z-]+"));
+            "(framing|metadata|handshake|directory|selection|capture|timeline|clock|survival|host|buffer)\\.[a-z-]+"));
     EXPECT_EQ(find_rule(rule->id), &*rule) << rule->id;
   }
 }

@@ -21,6 +21,7 @@ class ConnectionWatch {
   // The next connection has begun.
   void make_way(Time now);
   const Status& status() const { return context_.status; }
+  const wire::Framer& framer() const { return framing_.framer(); }
   Time deadline() const;
   Time settled_time(Time time) const;
 

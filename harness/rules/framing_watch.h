@@ -15,6 +15,7 @@ class FramingWatch {
 
   // When the unfinished packet began to arrive; `never` if there is none.
   Time unfinished_since() const { return lost_ || framer_.partial().empty() ? never : packet_started_; }
+  const wire::Framer& framer() const { return framer_; }
   Time deadline() const;
   void expire();
   void finish();

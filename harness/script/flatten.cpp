@@ -30,6 +30,11 @@ class Flattener {
     for (const Command& one : commands) {
       if (one.form->role == Form::Role::directive && !script_.steps.empty())
         throw base::TextError{one.line, fmt::format("`{}` must come before the first command", one.form->name)};
+      if (one.form->only && one.form->only != script_.plays) {
+        throw base::TextError{one.line,
+                              fmt::format("`{}` is only for a script that {} with `play client`", one.form->name,
+                                          one.form->only == wire::Sender::client ? "starts" : "does not start")};
+      }
       meaning_.actions.clear();
       try {
         one.form->mean(meaning_, one.arguments);
@@ -51,7 +56,8 @@ class Flattener {
   }
 
   void add(Step next, Scope scope) {
-    const bool sends = std::holds_alternative<step::Send>(next.action);
+    const bool sends =
+        std::holds_alternative<step::Send>(next.action) || std::holds_alternative<step::Compose>(next.action);
     if (scope.joining && !sends && !std::holds_alternative<step::Repeat>(next.action) &&
         !std::holds_alternative<step::End>(next.action)) {
       throw base::TextError{next.line, "only commands that send something, and `repeat`, may stand inside `join`"};
@@ -69,7 +75,7 @@ class Flattener {
 
   // The handshake comes before the first command, once the directives have said what it is.
   void begin(std::size_t line) {
-    if (!script_.steps.empty()) return;
+    if (!script_.steps.empty() || script_.plays == wire::Sender::client) return;
     script_.steps.push_back({line, step::Expect{step::Awaited::metadata}});
     if (script_.manual_handshake) return;
     script_.steps.push_back({line, step::Send{wire::PacketType::ack, {}}});

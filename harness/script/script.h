@@ -1,6 +1,7 @@
 // A script as a session runs it: a list of steps. docs/scripts.md describes the language, and tree.h its syntax.
 #pragma once
 
+#include <array>
 #include <variant>
 
 #include "base/text_lines.h"
@@ -42,6 +43,7 @@ struct Cut {
 struct Join {};
 struct Repeat {
   std::uint64_t count;
+  Duration longest = never;  // after this no further round begins
 };
 // Closes the block that starts at steps[start].
 struct End {
@@ -53,9 +55,38 @@ struct Sleep {
 struct Require {
   wire::PacketType listed;
 };
-enum class Control : std::uint8_t { stall, resume, hang_up, shut_read, shut_write, reconnect };
+enum class Control : std::uint8_t { stall, resume, hang_up, shut_read, shut_write, reconnect, vanish, hang_up_all };
+
+// The next three are for a script that plays clients.
+struct Connect {
+  ByteOrder order;
+};
+// The steps that follow are another client's. With no number, those of the last one that the script itself named.
+struct Turn {
+  static constexpr std::uint32_t bystander = 0;
+  static constexpr std::uint32_t newcomer = ~0U;
+  std::optional<std::uint32_t> client;
+};
+// A packet that is made as it is sent. commands.cpp shows what the numbers mean.
+enum class Composed : std::uint8_t {
+  metadata,
+  directory,
+  set_directory,
+  shared_directory,
+  last_directory,
+  capture,
+  events
+};
+struct Compose {
+  Composed kind;
+  std::array<std::uint32_t, 3> numbers{};
+};
 
 enum class Awaited : std::uint8_t {
+  ack,  // the first four come from a host
+  read,
+  selection,
+  activation,
   barrier,
   metadata,
   directory,
@@ -75,7 +106,7 @@ struct Expect {
 }  // namespace step
 
 using Action = std::variant<step::Send, step::Cut, step::Join, step::Repeat, step::End, step::Sleep, step::Require,
-                            step::Control, step::Expect>;
+                            step::Control, step::Expect, step::Connect, step::Turn, step::Compose>;
 
 struct Step {
   std::size_t line;
@@ -85,6 +116,8 @@ struct Step {
 struct Script {
   std::string summary;  // the first line, if that is a comment
   std::optional<conversation::Profile> profile;
+  wire::Sender plays = wire::Sender::host;
+  std::uint32_t descriptors = 0;         // the most that the program may have open; 0: as many as we may
   bool allow_huge = false;               // it may announce a body of more than 64 MiB
   bool manual_handshake = false;         // it sends the ack itself
   std::vector<std::string_view> waived;  // rules that are left to another case of its suite

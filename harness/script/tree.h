@@ -46,6 +46,7 @@ struct Form {
   std::vector<Parameter> parameters;
   void (*mean)(Meaning&, Arguments);  // may throw std::invalid_argument, with a message for the script's author
   Role role = Role::command;
+  std::optional<wire::Sender> only{};  // the side that a script must play to use it
 
   // The last parameter takes all further arguments.
   const Parameter& parameter(std::size_t index) const { return parameters[std::min(index, parameters.size() - 1)]; }

@@ -43,7 +43,11 @@ class ActReader final : conversation::Link {
     for (next_step_ = manual ? 1 : 3; next_step_ < steps.size(); ++next_step_) {
       const script::Step& step = steps[next_step_];
       line_ = step.line;
-      std::visit([this](const auto& action) { on(action); }, step.action);
+      std::visit(
+          [this](const auto& action) {
+            if constexpr (requires { this->on(action); }) on(action);
+          },
+          step.action);
       if (refused_) return std::unexpected(line_);
     }
     return std::move(acts_);
