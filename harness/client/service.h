@@ -21,7 +21,7 @@ struct ServiceOptions {
   // For timeline records on their way from the program's threads.
   std::size_t ring_capacity = 1 << 20;
   // The longest that captures and records are collected before they are written. Fewer writes cost the program less.
-  Duration latency = std::chrono::milliseconds(50);
+  Duration latency = std::chrono::milliseconds(100);
   // How long counts and records are held for a host: to appear after start(), and to ask for them after its ack.
   Duration hold_time = std::chrono::seconds(1);
 };
