@@ -90,11 +90,10 @@ Encoded encode(const BasicCapture<Samples>& capture, ByteOrder order, MutableByt
   return write_packet(type_of(capture.kind), encoded_size(capture), order, out, [&](Writer& writer) {
     writer.u64(capture.timestamp);
     if (capture.kind != CaptureKind::periodic) writer.u64(capture.object_id);
-#pragma GCC unroll 4
-    for (const Sample sample : capture.samples) {
+    writer.list<Sample>(capture.samples, List<Sample>::stride, [&](Sample sample) {
       writer.put(sample.uid);
       writer.put(sample.value);
-    }
+    });
   });
 }
 

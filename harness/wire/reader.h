@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/bytes.h"
+#include "wire/bulk.h"
 
 namespace pipespec::wire {
 
@@ -83,6 +84,9 @@ class List {
   };
 
   List() = default;
+  // Field by field: GCC would copy a new list in wider pieces than it stored, and such a load stalls the processor.
+  List(const List& other) : bytes_(other.bytes_.data(), other.bytes_.size()), order_(other.order_) {}
+  List& operator=(const List&) = default;
   List(Bytes bytes, ByteOrder order) : bytes_(bytes), order_(order) { assert(bytes.size() % stride == 0); }
 
   std::size_t size() const { return bytes_.size() / stride; }
@@ -93,10 +97,18 @@ class List {
     assert(index < size());
     return *Iterator(bytes_.data() + (index * stride), order_);
   }
+  // Decodes every entry. For a long list this is several times as fast as iterating.
+  void copy_to(std::span<T> entries) const {
+    assert(entries.size() == size());
+    std::size_t index = 0;
+    if constexpr (requires { read_in_bulk(bytes_, order_, entries); }) {
+      if (entries.size() >= least_in_bulk) index = read_in_bulk(bytes_, order_, entries);
+    }
+    for (; index < entries.size(); ++index) entries[index] = (*this)[index];
+  }
   std::vector<T> to_vector() const {
-    std::vector<T> entries;
-    entries.reserve(size());
-    for (const T entry : *this) entries.push_back(entry);
+    std::vector<T> entries(size());
+    copy_to(entries);
     return entries;
   }
 

@@ -59,11 +59,7 @@ Encoded encode(const BasicSelection<Key, Uids>& selection, ByteOrder order, Muta
   if (!selection.key && !selection.uids.empty()) return std::unexpected(EncodeError::beyond_format);
   return write_packet(selection.type, encoded_size(selection), order, out, [&](Writer& writer) {
     if (selection.key) writer.put(*selection.key);
-    if constexpr (std::convertible_to<const Uids&, std::span<const std::uint16_t>>) {
-      if (order == native_order)
-        return writer.bytes({reinterpret_cast<const std::uint8_t*>(selection.uids.data()), 2 * selection.uids.size()});
-    }
-    for (const std::uint16_t uid : selection.uids) writer.put(uid);
+    writer.list<std::uint16_t>(selection.uids, sizeof(std::uint16_t), [&](std::uint16_t uid) { writer.put(uid); });
   });
 }
 

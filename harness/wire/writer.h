@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/bytes.h"
+#include "wire/bulk.h"
 #include "wire/error.h"
 #include "wire/packet_type.h"
 
@@ -35,6 +36,20 @@ class Writer {
 
   void bytes(Bytes bytes) {
     if (!bytes.empty()) std::memcpy(take(bytes.size()), bytes.data(), bytes.size());
+  }
+
+  // `entries` is any sized range. `put_one` writes an entry, in `stride` bytes.
+  template <class T, class Entries, std::invocable<T> PutOne>
+  void list(const Entries& entries, std::size_t stride, PutOne put_one) {
+    if constexpr (std::convertible_to<const Entries&, std::span<const T>>) {
+      const std::span<const T> all = entries;
+      assert(all.size() * stride <= room());
+      const std::size_t done = all.size() >= least_in_bulk ? write_in_bulk(all, order_, {next_, room()}) : 0;
+      take(done * stride);
+      for (const T entry : all.subspan(done)) put_one(entry);
+    } else {
+      for (const T entry : entries) put_one(entry);
+    }
   }
 
   void string(std::string_view text) {
