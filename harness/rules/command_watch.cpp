@@ -29,7 +29,7 @@ const wire::Frame* CommandWatch::next() {
   const bool done = framer_->next() == wire::Framer::Status::done;
   const auto header = done ? framer_->frame().header : framer_->header();
   if (!header) return nullptr;
-  findings_->enter_packet(packets_ + 1, *header, done ? framer_->frame().bytes : framer_->partial());
+  findings_->enter_packet(packets_ + 1, *header, done ? framer_->frame().bytes : framer_->partial(), *framer_->order());
   if (std::exchange(judged_offset_, header->offset) != header->offset) judge_header(*header);
   if (!done || lost_) return nullptr;
   ++packets_;
@@ -143,7 +143,8 @@ void CommandWatch::give_up(std::string_view how) {
   lost_ = true;
   const Bytes bytes = framer_->partial();
   const auto header = framer_->header();
-  findings_->enter_packet(packets_ + 1, header.value_or(wire::Header{PacketType{~0U}, 0, framer_->offset()}), bytes);
+  findings_->enter_packet(packets_ + 1, header.value_or(wire::Header{PacketType{~0U}, 0, framer_->offset()}), bytes,
+                          framer_->order().value_or(native_order));
   if (!header)
     return findings_->at({0, bytes.size()}, "host.packets-whole", "{} {} bytes into a packet", how, bytes.size());
   findings_->at(length_word, "host.packets-whole", "the {} announces {} bytes, but {} after {} of them",
