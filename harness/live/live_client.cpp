@@ -100,8 +100,9 @@ bool LiveClient::stands(const Witnessed& suspect, const Symptoms& known) {
 rules::Outcome LiveClient::settle_alone(const script::Script& script, const host::Observer& observer,
                                         const Witnessed& suspect) {
   controls_->stop();
+  quiet_host_.check(suspect.result);
   const AttemptResult alone = suspect.alone ? suspect.result : attempts_.make(script, {.observer = observer});
-  quiet_host_.check(alone);
+  if (!suspect.alone) quiet_host_.check(alone);
   if (attempts_.cancelled()) return alone.outcome;
   learn(alone);
   if (!std::ranges::includes(alone.symptoms(), suspect.result.symptoms())) make_room(suspect);

@@ -114,6 +114,7 @@ Baseline QuietHost::first_run() {
       attempts_.make(harmless_script(Baseline::quiet_start, true, options.settings.patience()),
                      {.observer = {.on_turn = on_turn}, .on_look = std::bind_front(&FirstRunGauge::look, &gauge)});
   if (!result.connected && !attempts_.cancelled()) throw process::CannotRun(explain(result, options, false));
+  startup_ = result.startup;
   check(result);
   Baseline baseline = gauge.baseline;
   baseline.startup = result.startup;
@@ -124,8 +125,10 @@ Baseline QuietHost::first_run() {
 }
 
 void QuietHost::check(const AttemptResult& result) {
-  if (!result.cut_short() || (result.connected && result.talked < known_life_)) return;
-  const Duration length = result.talked + std::max(result.talked / 4, attempts_.options().settings.grace());
+  // Among other copies it was slower to start, so by itself it talks for longer before its time is up.
+  const Duration life = result.connected ? result.talked + std::max(result.startup - startup_, Duration{}) : Duration{};
+  if (!result.cut_short() || (result.connected && life < known_life_)) return;
+  const Duration length = life + std::max(life / 4, attempts_.options().settings.grace());
   const AttemptResult quiet = attempts_.make(only_sleeping(length, true));
   if (attempts_.cancelled()) return;
   if (!quiet.cut_short()) {

@@ -33,6 +33,7 @@ class QuietHost {
   bool ends_by_itself(const AttemptResult& quiet);
 
   Attempts& attempts_;
+  Duration startup_{};
   Duration known_life_{};  // a run that is cut short before this needs no check
 };
 
