@@ -1,6 +1,6 @@
 # The fuzzers use this library too.
 add_library(pipespec_mutants STATIC EXCLUDE_FROM_ALL
-  tampered_peer.cpp form_faults.cpp conversation_faults.cpp legal_variants.cpp)
+  tampered_peer.cpp form_faults.cpp conversation_faults.cpp gatord_faults.cpp legal_variants.cpp)
 target_include_directories(pipespec_mutants PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_mutants PUBLIC pipespec_client pipespec_generate)
 

@@ -59,6 +59,8 @@ Mutant runs_other_selection(std::string_view name, std::string_view rule, std::s
     std::erase_if(echo.uids, [](std::uint16_t uid) {
       return uid != 0 && uid != 1 && (uid < 8 || uid > 11) && uid != 21 && uid != 300;
     });
+    constexpr std::size_t longest_echo = 100;  // so that the echo of a long selection is no second fault
+    echo.uids.resize(std::min(echo.uids.size(), longest_echo));
     t.send(echo);
     change(selection, t);
   });

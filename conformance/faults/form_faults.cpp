@@ -31,6 +31,21 @@ Mutant in_directory(std::string_view name, std::string_view rule, void (*change)
                    }));
 }
 
+Mutant in_later_directory(std::string_view name, std::string_view rule, void (*change)(wire::Counter&)) {
+  return in_packet(name, rule, "directory/each-request-answered",
+                   edit<Directory>([change](Directory& value, Tamper& t) {
+                     if (t.sent[directory] > 1) change(value.categories[0].counters[1]);
+                   }));
+}
+
+void interpolate_oddly(Directory& value, wire::CounterClass of_class) {
+  for (wire::Category& category : value.categories) {
+    for (wire::Counter& counter : category.counters) {
+      if (counter.counter_class == of_class) counter.interpolation = wire::Interpolation{2};
+    }
+  }
+}
+
 Mutant in_declarations(std::string_view name, std::string_view rule, void (*change)(TimelineDirectory&)) {
   return in_packet(name, rule, activating,
                    edit<TimelineDirectory>([change](TimelineDirectory& value, Tamper&) { change(value); }));
@@ -83,14 +98,37 @@ std::vector<Mutant> form_faults() {
     in_directory("missing-device", "directory.references-exist", [](Directory&, wire::Counter& c) { c.device = 99; }),
     in_directory("missing-set", "directory.references-exist", [](Directory&, wire::Counter& c) { c.counter_set = 99; }),
     in_directory("name-twice", "directory.names-unique", [](Directory& d, wire::Counter& c) { c.name = d.categories[0].counters[0].name; }),
+    in_directory("names-differ-by-a-space", "directory.names-distinct", [](Directory& d, wire::Counter& c) { d.categories[0].counters[0].name = "a b"; c.name = "a_b"; }),
+    in_directory("name-holds-its-device", "directory.names-distinct", [](Directory& d, wire::Counter& c) {
+      wire::Counter& first = d.categories[0].counters[0];
+      first.device = d.devices[0].uid;
+      c.name = d.devices[0].name + '_' + first.name;
+    }),
+    in_directory("set-count-left-zero", "directory.set-count-usable", [](Directory& d, wire::Counter& c) {
+      d.counter_sets.push_back({77, 0, "unset"});
+      c.counter_set = 77;
+    }),
     in_directory("max-uid-left-zero", "directory.uid-range-ordered", [](Directory&, wire::Counter& c) { c.max_uid = 0; }),
     in_directory("unknown-class", "directory.class-known", [](Directory&, wire::Counter& c) { c.counter_class = wire::CounterClass{2}; }),
-    in_directory("unknown-interpolation", "directory.interpolation-known", [](Directory&, wire::Counter& c) { c.interpolation = wire::Interpolation{2}; }),
+    in_directory("unknown-interpolation", "directory.interpolation-known", [](Directory& d, wire::Counter&) { interpolate_oddly(d, wire::CounterClass::delta); }),
+    in_directory("absolute-with-unknown-interpolation", "directory.absolute-interpolation-known", [](Directory& d, wire::Counter&) { interpolate_oddly(d, wire::CounterClass::absolute); }),
     in_directory("zero-multiplier", "directory.multiplier-usable", [](Directory&, wire::Counter& c) { c.multiplier = 0; }),
     in_directory("nan-multiplier", "directory.multiplier-usable", [](Directory&, wire::Counter& c) { c.multiplier = std::nan(""); }),
     in_packet("length-omits-nul", "directory.strings-terminated", opening, on(directory, [](Tamper& t) { t.set_word(t.find("Runtime") - 4, 7); })),
     in_packet("padding-not-zero", "directory.strings-padded", opening, on(directory, [](Tamper& t) { t.packet[t.find("Cycles") + 7] = 0xcc; })),
     in_directory("space-in-units", "directory.characters-allowed", [](Directory&, wire::Counter& c) { c.units = "per cent"; }),
+
+    in_later_directory("description-changes", "directory.counters-unchanged", [](wire::Counter& c) { c.description += '.'; }),
+    in_later_directory("units-change", "directory.counters-unchanged", [](wire::Counter& c) { c.units = "other"; }),
+    in_later_directory("multiplier-changes", "directory.counters-unchanged", [](wire::Counter& c) { c.multiplier *= 2; }),
+    in_later_directory("interpolation-changes", "directory.counters-unchanged", [](wire::Counter& c) { c.interpolation = wire::Interpolation(std::to_underlying(c.interpolation) ^ 1); }),
+    in_packet("uid-moves", "directory.uids-stay", "directory/each-request-answered", edit<Directory>([](Directory& d, Tamper& t) {
+      auto& counters = d.categories[0].counters;
+      if (t.sent[directory] != 3) return;
+      std::swap(counters[0].uid, counters[1].uid);
+      std::swap(counters[0].max_uid, counters[1].max_uid);
+    })),
+    in_later_directory("counter-renamed", "directory.counters-stay", [](wire::Counter& c) { c.name += '2'; }),
 
     in_packet("echo-with-odd-byte", "selection.length-fits", selecting, on(periodic_selection, [](Tamper& t) { t.resize_body(t.body_size() + 1); })),
     in_packet("samples-padded-to-eight", "capture.length-fits", selecting, on(periodic_capture, [](Tamper& t) { t.resize_body(t.body_size() + 2); })),
@@ -107,7 +145,15 @@ std::vector<Mutant> form_faults() {
     in_declarations("argument-unnamed", "timeline.declarations-well-formed", [](TimelineDirectory& d) { d.declarations[0].argument_names = "guid"; }),
     in_declarations("event-class-renamed", "timeline.declarations-current", [](TimelineDirectory& d) { d.declarations[2].name = "declareClass"; }),
     in_packet("label-not-seven-bit", "timeline.strings-well-formed", activating, edit_messages<wire::Label>([](wire::Label& l, Tamper&) { l.text += "\xc3\xa9"; })),
-    in_declarations("event-id-undeclared", "timeline.messages-readable", [](TimelineDirectory& d) { d.declarations.back().id = 9; }),
+    in_packet("message-id-undeclared", "timeline.messages-readable", activating, on(timeline_messages, [](Tamper& t) { t.set_word(8, 9); })),
+    in_packet("message-of-its-own", "timeline.ids-standard", activating, [](Tamper& t) {
+      edit<TimelineDirectory>([](TimelineDirectory& d, Tamper&) { d.declarations.push_back({5, "note", "note", "I", "code"}); })(t);
+      edit<wire::TimelineMessages>([](wire::TimelineMessages& m, Tamper&) { m.messages.emplace_back(wire::OtherMessage{5, ByteVector(4)}); })(t);
+    }),
+    in_packet("declarations-in-one-packet", "timeline.packets-fit", activating, [](Tamper& t) {
+      edit<Metadata>([](Metadata& m, Tamper&) { m.max_data_length = 2 << 20; })(t);
+      if (t.type == timeline_messages && t.sent[t.type] == 1) t.send(wire::TimelineMessages{.messages = {wire::Label{~0ULL, std::string(1 << 20, 'x')}}});
+    }),
     in_packet("message-cut", "timeline.messages-readable", activating, on(timeline_messages, [](Tamper& t) { t.resize_body(t.body_size() - 4); })),
     in_packet("relationship-type-4", "timeline.relationship-type-known", activating, edit_messages<wire::Relationship>([](wire::Relationship& r, Tamper&) { r.type = wire::RelationshipType{4}; })),
     in_packet("events-in-microseconds", "timeline.timestamps-on-clock", activating, edit_messages<wire::Event>([](wire::Event& e, Tamper&) { e.timestamp /= 1000; })),

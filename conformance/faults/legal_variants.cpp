@@ -125,6 +125,8 @@ std::vector<Mutant> legal_variants() {
       d.categories[0].counters[1].uid = 0x7ffe;
       d.categories[0].counters[1].max_uid = 0x8001;
     }},
+    {.name = "empty-event-table-anywhere", .directory = [](Directory& d) { d.categories.push_back({"Nothing", {}}); },
+     .on_packet = on(directory, [](Tamper& t) { t.set_word(t.find("Nothing") - 12, 0x7fffffff); })},
     {.name = "no-counters", .directory = [](Directory& d) { d = {}; }},
     {.name = "same-name-on-two-devices", .directory = [](Directory& d) { d.categories[1].counters[1].name = d.categories[1].counters[0].name; }},
     {.name = "set-limit-enforced",

@@ -110,14 +110,17 @@ inline void unlist(wire::Metadata& metadata, std::initializer_list<wire::PacketT
 // A client whose clock is so far ahead of the protocol's.
 Mutant stamps_ahead_by(Duration drift);
 
-// Faults in one packet, faults in the course of a conversation, and what a checker must accept.
+// Faults in one packet, faults in the course of a conversation, those that gatord brings out, and what a checker must
+// accept.
 std::vector<Mutant> form_faults();
 std::vector<Mutant> conversation_faults();
+std::vector<Mutant> gatord_faults();
 std::vector<Mutant> legal_variants();
 
 inline std::vector<Mutant> planted_faults() {
   std::vector<Mutant> faults = form_faults();
   std::ranges::move(conversation_faults(), std::back_inserter(faults));
+  std::ranges::move(gatord_faults(), std::back_inserter(faults));
   return faults;
 }
 

@@ -209,7 +209,7 @@ TEST(Proof, AnotherClockIsOneFindingAtAnyDriftAndScale) {
 TEST(Proof, EveryOtherCaseIsJudgedOnTheClientsOwnClock) {
   const Mutant client = stamps_ahead_by(std::chrono::seconds(30));
   for (const auto& named : suite()) {
-    if (named.script.waived.empty()) continue;
+    if (named.id.ends_with("/clock")) continue;
     const rules::Outcome outcome =
         host::run_in_memory(named.script, *make_peer(client), {}, {.monotonic_ahead = std::chrono::seconds(30)});
     EXPECT_THAT(rules_in(outcome), ::testing::IsEmpty()) << named.id << ": " << account_of(outcome);

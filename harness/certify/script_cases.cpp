@@ -58,12 +58,12 @@ std::vector<NamedScript> conformance_suite() {
     auto script = script::parse_script(file.content);
     if (!script) throw std::logic_error(script.error().in(file.name));
     // A wrong clock would fail every case that sees a timestamp, and hide what each is about.
-    if (!file.name.ends_with("/clock.pipe")) script->waived = {"clock.monotonic-raw"};
+    if (!file.name.ends_with("/clock.pipe")) script->waived.emplace_back("clock.monotonic-raw");
     suite.push_back({std::string(file.name.substr(0, file.name.rfind('.'))), std::move(*script), {}, file.content});
   }
   // In the order of a conversation, so that the first failure is the most basic one.
   static constexpr std::string_view areas[] = {"handshake", "directory", "selection", "capture",
-                                               "timeline",  "framing",   "survival"};
+                                               "timeline",  "framing",   "survival",  "gatord"};
   std::ranges::stable_sort(
       suite, {}, [](const NamedScript& one) { return std::ranges::find(areas, one.id.substr(0, one.id.find('/'))); });
   return suite;

@@ -67,9 +67,9 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   app.add_option("--script", flags->scripts, "Run this script in place of the suite")
       ->option_text("FILE")
       ->allow_extra_args(false);
-  app.add_option("--profile", flags->profile, "Run only core or only robust cases")
+  app.add_option("--profile", flags->profile, "Run only the core, the robust or the gatord cases")
       ->option_text("NAME")
-      ->check(CLI::IsMember({"core", "robust"}));
+      ->check(CLI::IsMember({"core", "robust", "gatord"}));
   app.add_flag("--list", flags->list, "List the cases that would run, and run nothing");
   app.add_flag("-v,--verbose", options.verbose, "Also print a line for each case");
   app.add_option("--jobs", options.jobs, "How many cases run at a time (default: 16)")
@@ -95,8 +95,9 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   app.add_option("--junit", options.reports.junit, "Write a JUnit report")->option_text("FILE");
   app.add_option("--html", options.reports.html, "Write a self-contained HTML page")->option_text("FILE");
   return [flags, subject] {
-    if (!flags->profile.empty())
-      flags->options.profile = flags->profile == "core" ? conversation::Profile::core : conversation::Profile::robust;
+    for (const conversation::Profile profile : conversation::all_profiles) {
+      if (name_of(profile) == flags->profile) flags->options.profile = profile;
+    }
     base::Cancellation cancellation;
     cancellation.on_signals();
     return *subject ? certify_library(*flags, cancellation) : certify_client(*flags, cancellation);

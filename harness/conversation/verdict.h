@@ -14,8 +14,14 @@ constexpr std::string_view name_of(Verdict verdict) {
   return names[std::to_underlying(verdict)];
 }
 
-// core: only what a well-behaved host may do. robust: nonsense too.
-enum class Profile : std::uint8_t { core, robust };
-constexpr std::string_view name_of(Profile profile) { return profile == Profile::core ? "core" : "robust"; }
+// core: only what a well-behaved host may do. robust: nonsense too. gatord: what gatord does, judged by what hurts
+// then.
+enum class Profile : std::uint8_t { core, robust, gatord };
+inline constexpr Profile all_profiles[] = {Profile::core, Profile::robust, Profile::gatord};
+
+constexpr std::string_view name_of(Profile profile) {
+  constexpr std::string_view names[] = {"core", "robust", "gatord"};
+  return names[std::to_underlying(profile)];
+}
 
 }  // namespace pipespec::conversation

@@ -180,13 +180,13 @@ std::vector<Defect> find_defects(const Run& run) {
 void sort_gravest_first(std::vector<Defect>& defects, const Run& run) {
   std::ranges::stable_sort(defects, {}, [&](const Defect& defect) {
     const Finding& finding = run.finding(defect.clearest());
-    return std::tuple(finding.level != rules::Level::must, run.is_known(defect), !is_vague(finding),
-                      -std::ssize(run.cases_of(defect)));
+    return std::tuple(finding.level != rules::Level::must, run.is_known(defect),
+                      -std::to_underlying(finding.rule->harmed), -std::ssize(run.cases_of(defect)));
   });
 }
 
 std::string title_of(const Finding& finding, std::string_view when) {
-  std::string title(finding.rule->id);
+  std::string title(finding.rule->title);
   if (finding.ending && !finding.ending->signal.empty()) title += fmt::format(" ({})", finding.ending->signal);
   return when.empty() ? title : fmt::format("{} when {}", title, when);
 }

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "report/documents.h"
-#include "report/terminal.h"
 
 namespace pipespec::report {
 namespace {
@@ -49,7 +48,7 @@ Json defect_json(const Run& run, const Defect& defect) {
           {"rules", texts_json(run.rules_of(defect))},
           {"cases", texts_json(run.cases_of(defect))},
           {"known", run.is_known(defect)},
-          {"harms", harm_text(finding)},
+          {"harms", name_of(finding.rule->harmed)},
           {"again", result.again},
           {"evidence", finding_json(run, result, finding)}};
 }

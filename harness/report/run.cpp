@@ -134,7 +134,11 @@ std::string Run::defect_tally() const {
 }
 
 std::vector<conversation::Profile> Run::profiles() const {
-  return {conversation::Profile::core, conversation::Profile::robust};
+  using enum conversation::Profile;
+  const bool has_gatord = std::ranges::count(cases, gatord, &CaseResult::profile) +
+                              std::ranges::count(left_out, gatord, &LeftOut::profile) !=
+                          0;
+  return has_gatord ? std::vector{core, robust, gatord} : std::vector{core, robust};
 }
 
 const wire::Metadata* Run::client() const {

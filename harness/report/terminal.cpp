@@ -80,9 +80,9 @@ std::string place_text(const rules::Place& place) {
 }
 
 std::string harm_text(const rules::Finding& finding) {
-  if (finding.level != finding.rule->level)
-    return fmt::format("not a must here, since {}", finding.excuse.empty() ? "it may be harmless" : finding.excuse);
-  return std::string(finding.rule->basis);
+  if (finding.level == finding.rule->level)
+    return fmt::format("harms {}: {}", name_of(finding.rule->harmed), finding.rule->basis);
+  return fmt::format("not a must here, since {}", finding.excuse.empty() ? "it may be harmless" : finding.excuse);
 }
 
 std::string finding_text(const rules::Finding& finding, bool known) {
@@ -120,7 +120,7 @@ std::string defect_text(const Run& run, const Defect& defect, bool colour) {
   text += evidence_text(run.finding(shown), false, 2);
   for (const std::string& note : defect.notes) text += "  " + base::printable(note) + '\n';
   const std::size_t rules = run.rules_of(defect).size();
-  return text + fmt::format("  harms: {}\n  cases: {}{}\n  again: {}\n", harm_text(run.finding(shown)),
+  return text + fmt::format("  {}\n  cases: {}{}\n  again: {}\n", harm_text(run.finding(shown)),
                             some_of(cases, screen_columns * 2 / 3),
                             rules > 1 ? fmt::format(", under {} rules", rules) : "", run.result(shown).again);
 }

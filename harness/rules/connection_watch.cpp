@@ -118,6 +118,8 @@ void ConnectionWatch::on_client_packet(const wire::Frame& frame) {
   } else if (const auto echo = read_selection(frame); !echo) {
     findings.unreadable("selection.length-fits", echo.error());
     status.broken = true;
+  } else if (judged && ignores_echoes()) {
+    if (type == periodic_selection) periodic_.selection().learn_period(*echo);
   } else if (judged) {
     type == periodic_selection ? periodic_.on_echo(*echo) : jobs_.on_echo(*echo);
   }
@@ -200,8 +202,11 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
     auto selection = read_selection(frame);
     status.provoked |= !selection;
     if (!first_selection_) first_selection_ = previous_event_;  // a write is timed when it is over
-    if (selection)
+    if (selection && ignores_echoes()) {
+      if (type == periodic_selection && status.acked) periodic_.take_as_echoed(*selection);
+    } else if (selection) {
       (type == periodic_selection ? periodic_.selection() : jobs_.selection()).on_command(std::move(*selection));
+    }
     return;
   }
   status.provoked |= frame.header.length != 0;

@@ -35,6 +35,8 @@ class ConnectionWatch {
   void on_capture(const wire::Frame& frame, wire::CaptureKind kind, bool judged);
   void on_host_bytes(Bytes bytes);
   void on_command(const wire::Frame& frame);
+  // As gatord does: the captures are then held to the selection itself.
+  bool ignores_echoes() const { return context_.findings.waives("selection.periodic-echoed"); }
   void on_client_hang_up();
   Time answer_deadline() const;
   void expire();

@@ -1,6 +1,7 @@
 // Collects findings, folds repeats, and places them in the packet that is being checked.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/format.h>
@@ -52,6 +53,7 @@ class Findings {
 
   // From now on the rule is not reported.
   void waive(std::string_view id);
+  bool waives(RuleId rule) const { return std::ranges::count(waived_, rule) != 0; }
   void leave_unchecked(RuleId rule, std::string reason);
   const std::vector<Unchecked>& unchecked() const { return unchecked_; }
   // The input is past one of our own limits. All else is still judged, but the run cannot pass.

@@ -1,6 +1,5 @@
 #include "rules/handshake_watch.h"
 
-#include "base/text.h"
 #include "rules/packet_checks.h"
 
 namespace pipespec::rules {
@@ -26,6 +25,8 @@ bool HandshakeWatch::admit(wire::PacketType type) {
   if (context_.status.packets == 1) {
     findings.at(type_word, "metadata.comes-first", "the first packet is a {}", name_of(type));
     context_.status.broken = true;
+  } else if (context_.live() && !context_.status.acked && findings.waives("handshake.quiet-until-ack")) {
+    on_ack();  // gatord reads nothing more until it has sent it
   } else if (context_.live() && !context_.status.acked) {
     if (context_.judging())
       findings.at(type_word, "handshake.quiet-until-ack", "a {} came before the host had sent the ack", name_of(type));
@@ -41,6 +42,7 @@ void HandshakeWatch::on_metadata(const wire::Frame& frame) {
   auto metadata = check_metadata(frame, context_.findings, status.layouts);
   if (!status.metadata) status.metadata = std::move(metadata);
   if (!status.metadata) status.broken = true;
+  metadata_since_directory_ = true;
   if (directory_seen_ && context_.judging()) {
     context_.findings.at(type_word, "handshake.metadata-stops-at-ack", "the metadata came again after the directory");
   }
@@ -49,7 +51,9 @@ void HandshakeWatch::on_metadata(const wire::Frame& frame) {
 void HandshakeWatch::on_directory(const wire::Frame& frame) {
   Status& status = context_.status;
   const auto before = std::exchange(status.counters, check_directory(frame, context_.findings, status.layouts));
-  if (before && status.counters) check_counters_stay(*before, *status.counters);
+  // In a recording, metadata may start another run of the program.
+  const bool same_session = !std::exchange(metadata_since_directory_, false) || context_.live();
+  if (before && status.counters && same_session) check_later_directory(*before, *status.counters, context_.findings);
   directory_seen_ = true;
   ++status.directories;
   if (owed_.empty()) {
@@ -64,19 +68,6 @@ void HandshakeWatch::on_directory(const wire::Frame& frame) {
   status.directories_owed = owed_.size();
   // A client that is working through a queue of requests is not silent.
   if (!owed_.empty()) owed_.front() = context_.now;
-}
-
-void HandshakeWatch::check_counters_stay(const CounterIndex& before, const CounterIndex& now) {
-  // A recording may hold one session after another.
-  if (!context_.live()) return;
-  for (const CounterIndex::Entry& counter : before.counters) {
-    const CounterIndex::Entry* same = now.find(counter.uid);
-    if (same != nullptr && same->name == counter.name && same->max_uid >= counter.max_uid) continue;
-    context_.findings.at(type_word, "directory.counters-stay",
-                         "counter {} had uid {} in the last directory, and does not in this one",
-                         base::quote(counter.name), counter.uid);
-    return;
-  }
 }
 
 bool HandshakeWatch::ack_withheld() const {

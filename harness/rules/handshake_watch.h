@@ -29,8 +29,6 @@ class HandshakeWatch {
   void finish();
 
  private:
-  void check_counters_stay(const CounterIndex& before, const CounterIndex& now);
-
   Context& context_;
   std::deque<Time> owed_;  // when each unanswered ack or request was sent
   std::uint64_t called_for_ = 0;
@@ -38,6 +36,7 @@ class HandshakeWatch {
   bool silence_reported_ = false;
   bool second_ack_ = false;
   bool directory_seen_ = false;
+  bool metadata_since_directory_ = false;
   std::optional<Place> first_without_directory_;
 };
 

@@ -1,4 +1,4 @@
-// The rules that one packet breaks by itself, whatever came before it. Each returns what could be read.
+// The rules that one packet breaks by its content, whatever the host did. Each returns what could be read.
 #pragma once
 
 #include "rules/findings.h"
@@ -9,8 +9,10 @@ namespace pipespec::rules {
 
 std::optional<wire::Metadata> check_metadata(const wire::Frame& frame, Findings& findings, Layouts& layouts);
 std::optional<CounterIndex> check_directory(const wire::Frame& frame, Findings& findings, Layouts& layouts);
+void check_later_directory(const CounterIndex& before, const CounterIndex& now, Findings& findings);
 std::optional<wire::TimelineDirectory> check_timeline_directory(const wire::Frame& frame, Findings& findings,
                                                                 Layouts& layouts);
+void check_timeline_size(const wire::Frame& frame, Findings& findings);
 void check_timeline_string(const wire::Reader& body, const wire::Text& text, Findings& findings);
 
 }  // namespace pipespec::rules

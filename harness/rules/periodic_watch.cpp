@@ -30,6 +30,15 @@ void PeriodicWatch::on_echo(const Selection& echo) {
   echo_place_ = context_.findings.place_of(in_body(0));
 }
 
+void PeriodicWatch::take_as_echoed(const Selection& command) {
+  const auto& counters = context_.status.counters;
+  Selection echo = command;
+  std::erase_if(echo.uids, [&](std::uint16_t uid) { return !counters || counters->find(uid) == nullptr; });
+  selection_.on_command(command);
+  on_echo(echo);
+  echo_place_.reset();
+}
+
 void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
   std::size_t at = samples_at(capture.kind);
   for (const wire::Sample sample : capture.samples) {

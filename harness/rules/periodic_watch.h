@@ -13,6 +13,8 @@ class PeriodicWatch {
 
   SelectionWatch& selection() { return selection_; }
   void on_echo(const Selection& echo);
+  // For a host that does not wait for the echo.
+  void take_as_echoed(const Selection& command);
   void on_capture(const wire::CaptureView& capture, Time stamp);
 
   Time deadline() const;

@@ -32,6 +32,8 @@ class SelectionWatch {
 
   void on_command(Selection command);
   void on_echo(const Selection& echo);
+  // From an echo that is not judged: the client may sample more slowly than it was asked to.
+  void learn_period(const Selection& echo) { key_ = active_.empty() ? 0 : std::max(key_, echo.key.value_or(0)); }
 
   // Checks that `uid` may stand in the current capture. Null unless it is active and its first copy there.
   const Counter* admit(std::uint16_t uid, Time stamp, Field field);

@@ -22,22 +22,39 @@ void check_declaration(const wire::DeclarationView& declared, Findings& findings
   if (name_count != types.size()) report(declared.argument_names, "does not have one name for each argument type");
 }
 
-void check_standard_five(const wire::TimelineDirectory& directory, Findings& findings, Layouts& layouts) {
+void check_standard_five(const wire::TimelineDirectory& directory, std::span<const wire::DeclarationView> places,
+                         Findings& findings, Layouts& layouts) {
   for (const wire::Declaration& standard : wire::standard_timeline_directory(directory.thread_id_size).declarations) {
     const auto declared = std::ranges::find(directory.declarations, standard.name, &wire::Declaration::name);
     if (declared == directory.declarations.end()) {
       findings.at(in_body(3), "timeline.declarations-current", "{} is not declared", standard.name);
-    } else if (declared->argument_types != standard.argument_types) {
+      continue;
+    }
+    const wire::DeclarationView& where = places[static_cast<std::size_t>(declared - directory.declarations.begin())];
+    if (declared->id != standard.id) {
+      findings.at(in_body(where.name.at - 4), "timeline.ids-standard", "{} has the id {}, not {}", standard.name,
+                  declared->id, standard.id);
+    }
+    if (declared->argument_types != standard.argument_types) {
       const bool old = wire::shape_of(declared->name, declared->argument_types) != wire::MessageShape::other;
       layouts.old_declarations |= old;
-      findings.at(in_body(3), "timeline.declarations-current", "{} has the argument types {}{}, not \"{}\"",
-                  standard.name, base::quote(declared->argument_types), old ? ", as before 20.08" : "",
-                  standard.argument_types);
+      findings.at(in_body(where.argument_types.at + 4, declared->argument_types.size()),
+                  "timeline.declarations-current", "{} has the argument types {}{}, not \"{}\"", standard.name,
+                  base::quote(declared->argument_types), old ? ", as before 20.08" : "", standard.argument_types);
     }
   }
 }
 
 }  // namespace
+
+void check_timeline_size(const wire::Frame& frame, Findings& findings) {
+  // gatord's buffer when it streams, less the room that it keeps free and its own frame around the packet.
+  constexpr std::size_t largest = (1 << 20) - 256;
+  if (frame.bytes.size() > largest) {
+    findings.at(length_word, "timeline.packets-fit", "the packet has {} bytes, and gatord has room for {}",
+                frame.bytes.size(), largest);
+  }
+}
 
 void check_timeline_string(const wire::Reader& body, const wire::Text& text, Findings& findings) {
   std::string_view fault;
@@ -52,6 +69,7 @@ void check_timeline_string(const wire::Reader& body, const wire::Text& text, Fin
 
 std::optional<wire::TimelineDirectory> check_timeline_directory(const wire::Frame& frame, Findings& findings,
                                                                 Layouts& layouts) {
+  check_timeline_size(frame, findings);
   const auto view = wire::TimelineDirectoryView::open(frame.body(), frame.order);
   if (!view) {
     findings.unreadable("timeline.directory-readable", view.error());
@@ -68,7 +86,9 @@ std::optional<wire::TimelineDirectory> check_timeline_directory(const wire::Fram
   }
 
   std::map<std::uint32_t, wire::DeclarationView> by_id;
+  std::vector<wire::DeclarationView> places;
   view->visit([&](const wire::DeclarationView& declared) {
+    places.push_back(declared);
     for (const wire::Text& text : {declared.name, declared.ui_name, declared.argument_types, declared.argument_names}) {
       // What the last string lacks in a short directory has been reported above.
       if (padded_end_of(text) < length || view->bytes_needed() <= length)
@@ -82,7 +102,7 @@ std::optional<wire::TimelineDirectory> check_timeline_directory(const wire::Fram
     }
   });
   wire::TimelineDirectory directory = to_model(*view);
-  check_standard_five(directory, findings, layouts);
+  check_standard_five(directory, places, findings, layouts);
   return directory;
 }
 

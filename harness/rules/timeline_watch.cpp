@@ -109,6 +109,7 @@ void TimelineWatch::on_directory(const wire::Frame& frame) {
 
 void TimelineWatch::on_messages(const wire::Frame& frame) {
   context_.status.messages_since_activation = true;
+  check_timeline_size(frame, context_.findings);
   if (!schema_) {
     if (!directory_seen_ && context_.judging()) {
       const auto excused = context_.looking_back_to(Time{});
@@ -182,7 +183,10 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::Event& ev
   }
 }
 
-inline void TimelineWatch::on_message(const wire::Reader&, const wire::OtherMessageView& other, std::uint32_t) {
+inline void TimelineWatch::on_message(const wire::Reader&, const wire::OtherMessageView& other, std::uint32_t at) {
+  constexpr std::uint32_t last_standard_id = 4;
+  if (other.id > last_standard_id)
+    context_.findings.at(in_body(at), "timeline.ids-standard", "a message has the id {}", other.id);
   if (other.arguments.size() >= sizeof(wire::Guid)) guids_.lose_track();
 }
 

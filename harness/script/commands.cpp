@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "rules/protocol_rules.h"
 #include "script/tree.h"
 #include "wire/framer.h"
 
@@ -84,6 +85,13 @@ void awaits(Meaning& meaning, Arguments count) {
 template <auto Field, auto Value>
 void declares(Meaning& meaning, Arguments) {
   meaning.script.*Field = Value;
+}
+
+void plays_gatord(Meaning& meaning, Arguments) {
+  meaning.script.profile = conversation::Profile::gatord;
+  for (const rules::Rule& rule : rules::protocol_rules) {
+    if (!rule.hurts_with_gatord()) meaning.script.waived.push_back(rule.id);
+  }
 }
 
 void checks_version(Meaning&, Arguments version) {
@@ -206,6 +214,7 @@ std::span<const Form> forms() {
       {"version", {a_version}, checks_version, directive},
       {"profile core", {}, declares<&Script::profile, conversation::Profile::core>, directive},
       {"profile robust", {}, declares<&Script::profile, conversation::Profile::robust>, directive},
+      {"profile gatord", {}, plays_gatord, directive, host},
       {"handshake manual", {}, declares<&Script::manual_handshake, true>, directive, host},
       {"play client", {}, declares<&Script::plays, client>, directive},
       {"descriptors", {a_limit}, limits_descriptors, directive, client},

@@ -51,7 +51,8 @@ bool DirectoryView::read_category(const Entry& entry, bool four_words, CategoryV
 
   const std::uint64_t base = base_of(entry, directory_size::category + (four_words ? 4 : 0));
   const std::uint64_t table_at = base + words->u32<4>();
-  const auto entries = reader_.list<std::uint32_t>(table_at, category.counter_count);
+  // gatord does not look at the offset of an empty table here, though it does in the header.
+  const auto entries = reader_.list<std::uint32_t>(category.counter_count == 0 ? 0 : table_at, category.counter_count);
   if (!entries) {
     return fail(error, entry, Problem::table_out_of_bounds, at + 4, "event table", words->u32<4>(),
                 category.counter_count);
@@ -69,7 +70,7 @@ bool DirectoryView::read_category(const Entry& entry, bool four_words, CategoryV
     DecodeError ignored{};
     if (!read_category(entry, four_words, category, counters, ignored)) return false;
     const auto count_word = reader_.record<4>(entry.record_at + (four_words ? 4 : 0));
-    return category.name.terminated && count_word->low<0>() == 0;
+    return category.name.terminated && counters.at <= reader_.size() && count_word->low<0>() == 0;
   });
 }
 

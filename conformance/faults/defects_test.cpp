@@ -1,0 +1,134 @@
+// Proof that one fault is reported as one defect, and two faults as two. ci/slow/defects runs the disabled tests.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "certify/script_cases.h"
+#include "host/in_memory.h"
+#include "mutant.h"
+#include "report/defects.h"
+
+namespace pipespec::mutants {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::UnorderedElementsAre;
+
+const std::vector<certify::NamedScript>& every_case() {
+  static const auto scripts = certify::conformance_suite();
+  return scripts;
+}
+
+report::CaseResult result_of(const Mutant& mutant, const certify::NamedScript& named) {
+  report::CircumstanceLog log;
+  rules::Outcome outcome = host::run_in_memory(named.script, *make_peer(mutant),
+                                               {.observer = {.on_event = [&](const auto& event) { log.on(event); }}});
+  return {.id = named.id,
+          .profile = named.script.profile.value_or(conversation::Profile::core),
+          .outcome = std::move(outcome),
+          .circumstances = log.circumstances()};
+}
+
+report::Run certified(const Mutant& mutant) {
+  report::Run run;
+  for (const certify::NamedScript& named : every_case()) run.cases.push_back(result_of(mutant, named));
+  run.defects = report::find_defects(run);
+  return run;
+}
+
+[[maybe_unused]] std::vector<std::string> titles_of(const Mutant& mutant) {
+  std::vector<std::string> titles;
+  for (const report::Defect& defect : certified(mutant).defects) titles.push_back(defect.title);
+  return titles;
+}
+
+std::string account_of_defects(const report::Run& run) {
+  std::string text;
+  for (const report::Defect& defect : run.defects) {
+    text += fmt::format("    {}: {}, in {} cases such as {}\n", defect.title, run.rules_of(defect).front(),
+                        run.cases_of(defect).size(), run.cases_of(defect).front());
+  }
+  return text;
+}
+
+template <class Function>
+Function in_turn(Function first, Function second) {
+  if (!first || !second) return first ? first : second;
+  return [first, second](auto& value) {
+    first(value);
+    second(value);
+  };
+}
+
+// The second filter sees a packet only if the first has left it as it was.
+Filter either(Filter first, Filter second) {
+  if (!first || !second) return first ? first : second;
+  return [first, second](Tamper& t) {
+    const ByteVector before = t.packet;
+    first(t);
+    if (t.packet == before) second(t);
+  };
+}
+
+Mutant both(const Mutant& a, const Mutant& b) {
+  Mutant pair = a;
+  pair.settings = in_turn(a.settings, b.settings);
+  pair.directory = in_turn(a.directory, b.directory);
+  pair.on_packet = either(a.on_packet, b.on_packet);
+  pair.on_command = either(a.on_command, b.on_command);
+  pair.after_read = in_turn(a.after_read, b.after_read);
+  pair.on_connect = in_turn(a.on_connect, b.on_connect);
+  pair.on_disconnect = in_turn(a.on_disconnect, b.on_disconnect);
+  return pair;
+}
+
+// Whether `fault` still shows in its own case, and is not hidden behind the other fault of `pair`.
+bool shows_in(const Mutant& pair, const Mutant& fault, const Mutant& other) {
+  const auto& named = *std::ranges::find(every_case(), fault.caught_by, &certify::NamedScript::id);
+  const auto breaks_rule = [&](const Mutant& mutant) {
+    return std::ranges::any_of(result_of(mutant, named).outcome.findings,
+                               [&](const rules::Finding& finding) { return finding.rule->id == fault.rule; });
+  };
+  return breaks_rule(pair) && !breaks_rule(other);
+}
+
+std::string_view area_of(std::string_view id) { return id.substr(0, id.find_first_of("./")); }
+
+TEST(Defects, DISABLED_NineInTenFaultsGiveExactlyOne) {
+  const std::vector<Mutant> faults = planted_faults();
+  std::size_t right = 0;
+  for (const Mutant& fault : faults) {
+    const report::Run run = certified(fault);
+    right += run.defects.size() == 1 ? 1 : 0;
+    fmt::print("{}{}\n{}", run.defects.size() == 1 ? "" : "SPLIT ", fault.name, account_of_defects(run));
+  }
+  fmt::print("{} of {} faults give exactly one defect\n", right, faults.size());
+  EXPECT_GE(10 * right, 9 * faults.size());
+}
+
+// Every pair that breaks one rule, since those are the hard ones, and a sample of the rest.
+TEST(Defects, DISABLED_FaultsInDifferentAreasAreNeverOne) {
+  const std::vector<Mutant> faults = planted_faults();
+  std::mt19937 random(0);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same sample every time
+  std::size_t tried = 0;
+  std::size_t hidden = 0;
+  for (auto a = faults.begin(); a != faults.end(); ++a) {
+    for (auto b = a + 1; b != faults.end(); ++b) {
+      const bool apart = area_of(a->rule) != area_of(b->rule) || area_of(a->caught_by) != area_of(b->caught_by);
+      if (!apart || (a->rule != b->rule && random() % 50 != 0)) continue;
+      const Mutant pair = both(*a, *b);
+      if (!shows_in(pair, *a, *b) || !shows_in(pair, *b, *a)) {
+        ++hidden;
+        continue;
+      }
+      ++tried;
+      const report::Run run = certified(pair);
+      EXPECT_GE(run.defects.size(), 2U) << a->name << " and " << b->name << '\n' << account_of_defects(run);
+    }
+  }
+  fmt::print("{} pairs tried; in {} more, one fault hides the other\n", tried, hidden);
+}
+
+}  // namespace
+}  // namespace pipespec::mutants
