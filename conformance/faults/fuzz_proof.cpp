@@ -1,58 +1,146 @@
-// Holds `pipespec fuzz`'s conversations with every mutant, in memory. They must catch each planted fault, and blame no
-// legal variant. It is a program and not a test, because it needs an optimised build.
-// Usage: pipespec-fuzz-proof [SEED]
+// Holds `pipespec fuzz`'s conversations with every mutant, in memory. It is a program and not a test, because it needs
+// an optimised build.
+// Usage: pipespec-fuzz-proof [SEED]            the conversations catch each planted fault, and blame no legal variant
+//        pipespec-fuzz-proof SEED defects [N]  whole searches give one defect for a fault, and more for a pair; with N,
+//                                              only every Nth fault is tried
 #include <fmt/format.h>
 
+#include "generate/choices.h"
 #include "host/in_memory.h"
 #include "mutant.h"
-#include "search/plan.h"
+#include "search/client_side.h"
+#include "search/search.h"
+#include "search/sitting.h"
 
 namespace {
 
 using namespace pipespec;
+using mutants::Mutant;
 
 constexpr std::size_t for_a_fault = 3000;
 constexpr std::size_t for_a_variant = 300;
+constexpr std::size_t for_a_search = 400;
 
-// The number of the first conversation that fails the mutant, or shows the `should` rule that it breaks.
-std::optional<std::size_t> first_to_catch(const mutants::Mutant& mutant, std::span<const script::Script> scripts) {
-  const auto catches = [&](const rules::Finding& finding) {
-    return finding.level == rules::Level::must ||
-           (finding.rule->id == mutant.rule && finding.level == finding.rule->level);
+rules::Outcome converse(const Mutant& mutant, const script::Script& script, const search::Terms& terms = {}) {
+  return host::run_in_memory(script, *make_peer(mutant), {.observer = search::observer_for(terms)},
+                             {.time = std::chrono::seconds(30)});
+}
+
+bool catches_every_fault(std::uint64_t seed) {
+  const auto tree = [&](std::size_t number) {
+    return search::ClientSide().script_of(commands_of(search::ClientSide().plan(seed, number)));
   };
-  for (std::size_t number = 0; number < scripts.size(); ++number) {
-    const rules::Outcome outcome =
-        host::run_in_memory(scripts[number], *make_peer(mutant), {}, {.time = std::chrono::seconds(12)});
-    if (std::ranges::any_of(outcome.findings, catches)) return number;
+  std::vector<script::Script> scripts;
+  while (scripts.size() < for_a_fault) scripts.push_back(flatten(tree(scripts.size())).value());
+
+  bool right = true;
+  std::vector<std::size_t> needed;
+  for (const Mutant& mutant : mutants::all_mutants()) {
+    const auto shows = [&](const rules::Finding& finding) {
+      return finding.level == rules::Level::must ||
+             (finding.rule->id == mutant.rule && finding.level == finding.rule->level);
+    };
+    const std::size_t most = mutant.is_legal() ? for_a_variant : for_a_fault;
+    std::size_t number = 0;
+    while (number < most && std::ranges::none_of(converse(mutant, scripts[number]).findings, shows)) ++number;
+    if (!mutant.is_legal()) needed.push_back(number + 1);
+    if (mutant.is_legal() == (number == most)) continue;
+    right = false;
+    if (mutant.is_legal()) fmt::print("{} is legal, and is blamed by:\n{}", mutant.name, text_of(tree(number)));
+    if (!mutant.is_legal()) fmt::print("{} is missed by {} conversations\n", mutant.name, most);
   }
-  return std::nullopt;
+  std::ranges::sort(needed);
+  fmt::print("{} faults; conversations to catch half of them: {}, nine in ten: {}, all: {}\n", needed.size(),
+             needed[needed.size() / 2], needed[needed.size() * 9 / 10], needed.back());
+  return right;
+}
+
+struct Found {
+  std::vector<search::Cause> causes;
+  std::size_t defects;
+};
+
+Found search_in(const Mutant& mutant, std::uint64_t seed) {
+  search::ClientSide side;
+  std::vector<search::Cause> causes;
+  search::search(
+      side, [&](const script::Script& script, const search::Terms& terms) { return converse(mutant, script, terms); },
+      {.seed = seed, .duration = std::chrono::hours(1), .conversations = for_a_search, .jobs = 1},
+      {[&](const search::Cause& cause) { causes.push_back(cause); }}, base::Cancellation());
+  return {causes, group_into_defects(causes).size()};
+}
+
+void show(std::string_view name, const Found& found) {
+  fmt::print("{} gives {}:\n", name, found.defects);
+  for (const search::Cause& cause : found.causes) fmt::print("  {}: {}\n", cause.name(), cause.trigger.name());
+  static_cast<void>(std::fflush(stdout));
+}
+
+template <class Function>
+Function in_turn(Function first, Function second) {
+  if (!first || !second) return first ? first : second;
+  return [=](auto& argument) {
+    first(argument);
+    second(argument);
+  };
+}
+
+Mutant both(const Mutant& a, const Mutant& b) {
+  // The second filter must not see a packet that the first has dropped.
+  const auto filters = [](const mutants::Filter& first, const mutants::Filter& second) {
+    return in_turn<mutants::Filter>(first, [second](mutants::Tamper& t) {
+      if (second && !t.packet.empty()) second(t);
+    });
+  };
+  return {.name = a.name,
+          .rule = a.rule,
+          .settings = in_turn(a.settings, b.settings),
+          .directory = in_turn(a.directory, b.directory),
+          .on_packet = filters(a.on_packet, b.on_packet),
+          .on_command = filters(a.on_command, b.on_command),
+          .after_read = in_turn(a.after_read, b.after_read),
+          .on_connect = in_turn(a.on_connect, b.on_connect),
+          .on_disconnect = in_turn(a.on_disconnect, b.on_disconnect)};
+}
+
+std::string_view area_of(const Mutant& fault) { return fault.caught_by.substr(0, fault.caught_by.find('/')); }
+
+bool counts_defects(std::uint64_t seed, std::size_t stride) {
+  const std::vector<Mutant> faults = mutants::planted_faults();
+  auto choices = generate::Choices::from_seed(seed);
+  std::size_t singles = 0;
+  std::size_t as_one = 0;
+  std::size_t merged = 0;
+  for (std::size_t index = seed % stride; index < faults.size(); index += stride, ++singles) {
+    const Mutant& fault = faults[index];
+    const Found alone = search_in(fault, seed);
+    alone.defects == 1 ? static_cast<void>(++as_one) : show(fault.name, alone);
+
+    const Mutant* other = &fault;
+    while (area_of(*other) == area_of(fault)) other = &faults[choices.up_to(faults.size() - 1)];
+    const Found pair = search_in(both(fault, *other), seed);
+    // One fault can keep the other from happening at all. Then there is one cause, and nothing that was merged.
+    const auto has = [&](const Mutant& one) {
+      return std::ranges::any_of(pair.causes,
+                                 [&](const search::Cause& cause) { return cause.finding.rule->id == one.rule; });
+    };
+    if (pair.defects > 1) continue;
+    const bool both_seen = pair.causes.size() > 1 && has(fault) && has(*other);
+    merged += both_seen ? 1 : 0;
+    show(fmt::format("{} {} with {}", both_seen ? "MERGED:" : "one is hidden:", fault.name, other->name), pair);
+  }
+  fmt::print("{} of {} faults give one defect; {} of as many pairs are merged\n", as_one, singles, merged);
+  return 10 * as_one >= 9 * singles && merged == 0;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   const std::uint64_t seed = argc > 1 ? std::stoull(argv[1]) : 1;
-  std::vector<script::Script> scripts;
-  while (scripts.size() < for_a_fault) scripts.push_back(search::draw_plan(seed, scripts.size(), {}).script());
-
-  bool wrong = false;
-  std::vector<std::size_t> needed;
-  for (const mutants::Mutant& mutant : mutants::all_mutants()) {
-    const auto number =
-        first_to_catch(mutant, std::span(scripts).first(mutant.is_legal() ? for_a_variant : for_a_fault));
-    wrong |= mutant.is_legal() == number.has_value();
-    if (mutant.is_legal() && number) {
-      fmt::print("{} is legal, and is blamed by:\n{}", mutant.name,
-                 search::join_lines(search::draw_plan(seed, *number, {}).lines()));
-    } else if (!mutant.is_legal()) {
-      needed.push_back(number.value_or(for_a_fault) + 1);
-      if (!number) fmt::print("{} is missed by {} conversations\n", mutant.name, for_a_fault);
-    }
-  }
-  std::ranges::sort(needed);
-  fmt::print("{} faults; conversations to catch half of them: {}, nine in ten: {}, all: {}\n", needed.size(),
-             needed[needed.size() / 2], needed[needed.size() * 9 / 10], needed.back());
-  return wrong ? 1 : 0;
+  return (argc > 2 ? counts_defects(seed, argc > 3 ? std::max(std::stoul(argv[3]), 1UL) : 1)
+                   : catches_every_fault(seed))
+             ? 0
+             : 1;
 } catch (const std::exception& error) {
   static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
   return 2;

@@ -36,10 +36,10 @@ void fuzz_conversation(Bytes input) try {
 
   const generate::ConversationOptions moves{.hostile = choices.one_in(4),
                                             .avoid = {generate::Move::Kind::flood, generate::Move::Kind::long_body}};
-  const std::string text = generate::script_text(generate::conversation(choices, moves));
-  if (options().explain) fmt::print(stderr, "# {}\n{}", mutant != nullptr ? mutant->name : "", text);
-  const auto script = script::parse_script(text);
-  if (!script) return require(false, "script-is-valid", text);
+  const script::Tree tree = generate::tree_of(generate::conversation(choices, moves));
+  if (options().explain) fmt::print(stderr, "# {}\n{}", mutant != nullptr ? mutant->name : "", text_of(tree));
+  const auto script = script::flatten(tree);
+  if (!script) return require(false, "script-is-valid", text_of(tree));
   check_run(*script, mutant, std::move(settings));
 } catch (const rules::LimitExceeded&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
 }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "cli/client_flags.h"
+#include "search/client_side.h"
 
 namespace pipespec::cli {
 namespace {
@@ -21,7 +22,6 @@ int fuzz_client(FuzzFlags& flags) {
   const auto seed = base::parse_number(flags.seed);
   if (!seed) throw std::runtime_error("--seed takes a whole number from 0 to 2^64 - 1");
   const live::LiveOptions live = flags.client.live_options();
-  if (!live.isolate) options.search.jobs = 1;
   options.search.seed = *seed;
   options.search.duration = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(flags.seconds));
   options.search.settings = live.settings;
@@ -31,7 +31,12 @@ int fuzz_client(FuzzFlags& flags) {
   base::Cancellation cancellation;
   cancellation.on_signals();
   live::LiveClient client(live, cancellation);
-  return std::to_underlying(search::fuzz(std::bind_front(&live::LiveClient::run, &client), options, cancellation));
+  options.search.copies_it_bears = [&] { return client.most_copies(); };
+  search::ClientSide side;
+  const auto converse = [&](const script::Script& script, const search::Terms& terms) {
+    return client.run(script, search::observer_for(terms));
+  };
+  return std::to_underlying(search::fuzz(side, converse, options, cancellation));
 }
 
 const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
@@ -48,12 +53,15 @@ const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
   app.add_option("--seed", flags->seed, "Generate the same conversations as an earlier run")->option_text("N");
   app.add_option("--out", options.out, "Where to add each finding's script (default: pipespec-findings)")
       ->option_text("DIR");
-  app.add_option("--jobs", options.search.jobs, "How many clients run at a time (default: 16)")
+  app.add_option("--jobs", options.search.jobs,
+                 "How many clients run at a time (default: as many as the machine bears)")
       ->option_text("N")
       ->check(CLI::Range(1, 128));
   flags->client.add_to(app);
   app.add_option("--known-failures", options.known_failures, "Failures that do not fail the run")->option_text("FILE");
-  app.add_option("--json", options.json, "Write a JSON report")->option_text("FILE");
+  app.add_option("--write-known-failures", options.reports.known_failures, "Write this run's failures as such a file")
+      ->option_text("FILE");
+  app.add_option("--json", options.reports.json, "Write a JSON report")->option_text("FILE");
   return [flags] { return fuzz_client(*flags); };
 });
 

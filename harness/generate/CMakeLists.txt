@@ -1,1 +1,1 @@
-pipespec_layer(generate DEPENDS pipespec_wire)
+pipespec_layer(generate DEPENDS pipespec_script)

@@ -6,10 +6,11 @@
 #include <string>
 
 #include "generate/choices.h"
+#include "script/tree.h"
 
 namespace pipespec::generate {
 
-// A few lines that stand by themselves: whichever moves are left out of a conversation, the rest is a valid script.
+// A few commands that stand by themselves: whichever moves are left out of a conversation, the rest is a valid script.
 struct Move {
   enum class Kind : std::uint8_t {
     // What a well-behaved host may do.
@@ -39,7 +40,7 @@ struct Move {
   };
 
   Kind kind;
-  std::string lines;  // each ends in a newline
+  script::Commands commands;
   bool operator==(const Move&) const = default;
 };
 
@@ -56,6 +57,7 @@ std::vector<Move> conversation(Choices& choices, const ConversationOptions& opti
 // reach.
 std::vector<Move> focused_conversation(Choices& choices, bool hostile);
 
+script::Tree tree_of(std::span<const Move> moves);
 std::string script_text(std::span<const Move> moves);
 
 }  // namespace pipespec::generate

@@ -30,7 +30,7 @@ WaitState Expectation::poll(Time now) const {
   if (!status.linked) return {met};
   // After nonsense the client owes no answer. It gets a moment to give one, so that what follows still reaches it.
   if (status.provoked)
-    return status.answers_owed() == 0 ? WaitState{met} : until(started_ + checker_.settings().grace(), now);
+    return status.answers_owed() == 0 ? WaitState{met} : until(started_ + (checker_.settings().patience() / 8), now);
   switch (expect_.what) {
     case script::step::Awaited::metadata: return answer(status.packets == 0, now);
     case script::step::Awaited::barrier:

@@ -41,22 +41,28 @@ std::expected<ByteVector, Refusal> body_of(const script::step::Send& send, const
 
 }  // namespace
 
-std::optional<Refusal> Outbox::add(const script::step::Send& send, const rules::Status& status) {
+std::expected<ByteVector, Refusal> bytes_of(const script::step::Send& send, const rules::Status& status) {
   const ByteOrder order = status.order.value_or(native_order);
-  const auto body = body_of(send, status, order);
-  if (!body) return body.error();
+  auto body = body_of(send, status, order);
+  if (!body || !send.type) return body;
+  ByteVector bytes;
+  append_number(bytes, {word_of(*send.type), 4}, order);
+  append_number(bytes, {body->size(), 4}, order);
+  append(bytes, *body);
+  return bytes;
+}
+
+std::optional<Refusal> Outbox::add(const script::step::Send& send, const rules::Status& status) {
+  const auto bytes = bytes_of(send, status);
+  if (!bytes) return bytes.error();
   const std::size_t start = bytes_.size();
-  if (start + body->size() > script::max_write_size)
+  if (start + bytes->size() > script::max_write_size)
     return Refusal{"one write would be larger than the limit of 65 MiB"};
-  if (send.type) {
-    append_number(bytes_, {word_of(*send.type), 4}, order);
-    append_number(bytes_, {body->size(), 4}, order);
-  }
-  append(bytes_, *body);
+  append(bytes_, *bytes);
   if (allow_huge_) return std::nullopt;
 
   // Arm NN allocates and fills whatever length it reads, and raw bytes can make one by accident.
-  if (!announced_) announced_.emplace(order);
+  if (!announced_) announced_.emplace(status.order.value_or(native_order));
   announced_->feed(Bytes(bytes_).subspan(start));
   wire::Framer::Status framed{};
   while ((framed = announced_->next()) == wire::Framer::Status::done) {

@@ -16,6 +16,9 @@ struct Refusal {
   bool lacks_counter = false;
 };
 
+// What a send puts on the wire, to this client.
+std::expected<ByteVector, Refusal> bytes_of(const script::step::Send& send, const rules::Status& status);
+
 class Outbox {
  public:
   enum class Progress : std::uint8_t { done, pausing, blocked, closed };

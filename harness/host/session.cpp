@@ -8,11 +8,20 @@ namespace pipespec::host {
 
 using conversation::EventKind;
 
+namespace {
+
+rules::Settings with_haste(rules::Settings settings, const script::Script& script) {
+  settings.haste = script.haste;
+  return settings;
+}
+
+}  // namespace
+
 Session::Session(const script::Script& script, conversation::Shell& shell, SessionOptions options)
     : script_(script),
       shell_(shell),
       options_(std::move(options)),
-      checker_(options_.settings,
+      checker_(with_haste(options_.settings, script),
                [this](wire::Sender sender, const wire::Frame& frame) {
                  log_.on_packet(sender, frame);
                  if (heard_ != nullptr && heard_->client) heard_->client->on_packet(sender, frame);

@@ -61,7 +61,9 @@ rules::Outcome LiveClient::run_and_vet(const script::Script& script, const host:
       const AttemptResult& result = suspect->result;
       // Whoever steers a run often stops it, and that says nothing of the program.
       const bool stopped = steered && !result.cut_short() && result.outcome.verdict != conversation::Verdict::fail;
-      if (result.symptoms().empty() || stopped || attempts_.cancelled()) return result.outcome;
+      // Whoever runs a script in haste runs it again without, before anybody is blamed.
+      const bool mere_suspicion = script.haste != 1 && !result.cut_short();
+      if (result.symptoms().empty() || stopped || mere_suspicion || attempts_.cancelled()) return result.outcome;
       if (suspect->company > seats_.limit()) continue;
       known = own_symptoms();
       if (stands(*suspect, known)) return result.outcome;

@@ -20,6 +20,7 @@ class LiveClient {
   // event, which voids all before it. One with an on_turn steers a single run, so it does not see the repeat.
   // Throws CannotRun if the program cannot be tested at all.
   rules::Outcome run(const script::Script& script, const host::Observer& observer = {});
+  std::size_t most_copies() const { return seats_.limit(); }
   const rules::Settings& settings() const { return attempts_.options().settings; }
 
  private:

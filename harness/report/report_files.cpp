@@ -1,8 +1,20 @@
 #include "report/report_files.h"
 
+#include <nlohmann/json.hpp>
+
 #include "report/documents.h"
+#include "report/json_report.h"
 
 namespace pipespec::report {
+namespace {
+
+std::string amended_json(const Run& run, const std::function<void(nlohmann::ordered_json&)>& amend) {
+  auto json = json_of(run);
+  amend(json);
+  return json_text(json);
+}
+
+}  // namespace
 
 ReportFiles::ReportFiles(const ReportPaths& paths, std::vector<std::string> inputs, const std::string& read) {
   const auto claim = [&](const std::string& path) {
@@ -23,9 +35,9 @@ ReportFiles::ReportFiles(const ReportPaths& paths, std::vector<std::string> inpu
   }
 }
 
-void ReportFiles::write(const Run& run) {
+void ReportFiles::write(const Run& run, const std::function<void(nlohmann::ordered_json&)>& amend) {
   for (auto& [render, file] : files_) {
-    file.write(render(run));
+    file.write(render == json_report && amend ? amended_json(run, amend) : render(run));
     file.commit();
   }
   // A run that judged nothing knows of no failure, and must not replace a list with that.

@@ -1,7 +1,9 @@
 // The --json, --junit, --html and --write-known-failures files of one run.
 #pragma once
 
+#include <functional>
 #include <list>
+#include <nlohmann/json_fwd.hpp>
 
 #include "base/output_file.h"
 #include "report/run.h"
@@ -21,7 +23,8 @@ class ReportFiles {
   // Make this before the run: it throws if a path cannot be written, or is one of `inputs`.
   // The known failures that are written may replace those that were `read`.
   explicit ReportFiles(const ReportPaths& paths, std::vector<std::string> inputs = {}, const std::string& read = {});
-  void write(const Run& run);
+  // `amend` may change the JSON report.
+  void write(const Run& run, const std::function<void(nlohmann::ordered_json&)>& amend = {});
 
  private:
   using Render = std::string (*)(const Run&);

@@ -19,16 +19,18 @@ struct Settings {
   Source source = Source::live;
   double timeout_scale = 1;
   std::size_t max_guids = 50'000'000;
+  double haste = 1;  // script::Script::haste
 
   Duration scaled(Duration duration) const { return std::chrono::duration_cast<Duration>(duration * timeout_scale); }
+  Duration hurried(Duration wait) const { return std::chrono::duration_cast<Duration>(scaled(wait) * haste); }
   // How long an answer or a capture may be missing. Real ones take milliseconds, on a busy machine too.
-  Duration patience() const { return scaled(std::chrono::seconds(4)); }
+  Duration patience() const { return hurried(std::chrono::seconds(4)); }
   // How long after a stop has been seen the client may still stamp what was stopped.
   Duration grace() const { return scaled(std::chrono::milliseconds(500)); }
   // How far a timestamp may be off before it harms a capture.
   Duration stamp_tolerance() const { return grace() / 2; }
   // How long a program is watched before it counts as having survived something.
-  Duration survival() const { return scaled(std::chrono::seconds(2)); }
+  Duration survival() const { return hurried(std::chrono::seconds(2)); }
 };
 
 // The older layouts that the stream has shown.

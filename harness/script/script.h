@@ -121,7 +121,10 @@ struct Script {
   bool allow_huge = false;               // it may announce a body of more than 64 MiB
   bool manual_handshake = false;         // it sends the ack itself
   std::vector<std::string_view> waived;  // rules that are left to another case of its suite
-  std::vector<Step> steps;               // the handshake's too
+  // Below 1 it shortens the waits for an answer or a death, and no tolerance. What such a run finds is only a
+  // suspicion.
+  double haste = 1;
+  std::vector<Step> steps;  // the handshake's too
 };
 
 // The most steps that a script may run, with its repeats unrolled, and the most bytes that it may send in one write.

@@ -1,73 +1,99 @@
 #include "search/cause.h"
 
-#include <cctype>
+#include <algorithm>
+#include <numeric>
 
-#include "base/text.h"
+#include "report/defects.h"
 
 namespace pipespec::search {
+namespace {
 
-bool is_fatal(rules::RuleId rule) { return rule == "survival.program-lives" || rule == "survival.memory-bounded"; }
-
-bool loses_framing(rules::RuleId rule) {
-  return rule == "framing.type-known" || rule == "framing.length-plausible" || rule == "framing.packets-whole";
+bool look_alike(const rules::Finding& a, const rules::Finding& b) {
+  return report::symptom_of(a) == report::symptom_of(b);
 }
 
-std::vector<rules::Finding> own_findings(std::vector<rules::Finding> findings) {
-  using rules::Finding;
-  std::erase_if(findings, [](const Finding& one) { return one.level != one.rule->level; });
-  if (std::ranges::any_of(findings, is_fatal, &Finding::rule)) {
-    std::erase_if(findings, [](const Finding& one) { return !is_fatal(one.rule); });
-  } else if (const auto lost = std::ranges::find_if(findings, loses_framing, &Finding::rule); lost != findings.end()) {
-    // The packet before a wrong header has most likely swallowed the start of another.
-    const std::uint64_t garbled = lost->place ? lost->place->packet - 1 : 0;
-    findings.erase(lost + 1, findings.end());
-    std::erase_if(findings, [&](const Finding& one) { return one.place && one.place->packet == garbled; });
-  }
-  return findings;
+bool always_harms(const Cause& cause) { return cause.certain() && harms_program(cause.finding); }
+
+bool are_one_defect(const Cause& clearest, const Cause& other) {
+  const bool same_theme = clearest.trigger.theme() == other.trigger.theme() && !other.trigger.theme().empty();
+  if (!harms_program(clearest.finding) && !harms_program(other.finding)) return same_theme;
+  return look_alike(clearest.finding, other.finding) && (same_theme || !other.certain());
 }
 
-std::string last_words(const rules::Finding& finding) {
-  std::string line;
-  for (std::string& next : base::printable_lines(finding.ending ? finding.ending->output : "")) {
-    // A sanitizer goes on after its summary, with the same words for every fault.
-    if (!line.starts_with("SUMMARY: ") && std::ranges::any_of(next, ::isalpha)) line = std::move(next);
-  }
-  std::string words;
-  const auto in_word = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
-  for (auto start = line.begin(); start != line.end();) {
-    const auto end = std::find_if_not(start, line.end(), in_word);
-    if (std::none_of(start, end, ::isdigit)) words.append(start, end);
-    start = std::find_if(end, line.end(), in_word);
-  }
-  return words;
+}  // namespace
+
+bool harms_program(const rules::Finding& finding) {
+  return finding.rule->id.starts_with("survival.") && finding.rule != "survival.connection-kept";
 }
 
 std::string Cause::name() const {
-  if (!is_fatal(finding.rule)) return std::string(finding.rule->id);
-  const std::string folder = finding.rule == "survival.program-lives" ? "" : "memory/";
+  const std::string_view rule = finding.rule->id;
+  if (!harms_program(finding)) return std::string(rule);
+  const std::string folder = rule == "survival.program-lives"    ? ""
+                             : rule == "survival.memory-bounded" ? "memory/"
+                                                                 : std::string(rule.substr(rule.find('.') + 1)) + '/';
   return folder + (shrunk ? "" : "unshrunk/") + trigger.name();
 }
 
-// The trigger decides, because a program may die silently, in the same words for every fault, or by another signal each
-// time. Its words only join triggers that are alike, or stand in for one that chance has blurred.
-bool Cause::explains(const Cause& other) const {
-  if (finding.rule != other.finding.rule) return false;
-  if (name() == other.name()) return true;
-  const std::string words = last_words(finding);
-  const std::string other_words = last_words(other.finding);
-  if (words != other_words && !words.empty() && !other_words.empty()) return false;
-  if (other.certain() && other.trigger.found_in(acts)) return true;
-  if (words != other_words) return false;
-  const bool alike = trigger.includes(other.trigger) || other.trigger.includes(trigger);
-  if (words.empty()) return !other.certain() && (alike || !certain()) && finding.message == other.finding.message;
-  return !other.certain() || (alike && !trigger.empty());
+std::vector<std::vector<std::size_t>> group_into_defects(std::span<const Cause> causes) {
+  std::vector<std::size_t> order(causes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+    const Cause& one = causes[index];
+    return std::tuple(one.finding.level != rules::Level::must, !one.certain(), one.commands.size());
+  });
+  std::vector<std::vector<std::size_t>> groups;
+  for (const std::size_t index : order) {
+    const auto home = std::ranges::find_if(
+        groups, [&](const auto& group) { return are_one_defect(causes[group.front()], causes[index]); });
+    (home != groups.end() ? *home : groups.emplace_back()).push_back(index);
+  }
+  return groups;
 }
 
-bool Cause::yields_to(const Cause& other) const {
-  const auto rank = [](const Cause& one) {
-    return std::tuple(!one.certain(), !one.shrunk, one.lines.size(), one.name().size());
-  };
-  return other.failures != 0 && rank(other) < rank(*this);
+bool KnownCauses::any(const std::function<bool(const Cause&)>& test) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(causes_, test);
+}
+
+bool KnownCauses::add(const Cause& cause) {
+  const std::string name = cause.name();
+  const bool known =
+      any([&](const Cause& one) { return one.name() == name; }) ||
+      (harms_program(cause.finding) ? !cause.certain() && explain_flaky(cause.finding) : has_symptom(cause.finding));
+  // A known cause is kept too: its trigger may be a little different, and is one more to steer away from.
+  const std::scoped_lock lock(mutex_);
+  causes_.push_back(cause);
+  return !known;
+}
+
+bool KnownCauses::has_symptom(const rules::Finding& finding) const {
+  return any([&](const Cause& one) { return look_alike(one.finding, finding); });
+}
+
+bool KnownCauses::explain(const rules::Finding& finding, std::span<const Act> acts) const {
+  if (!harms_program(finding)) return has_symptom(finding);
+  return any([&](const Cause& one) {
+    const bool suffices = always_harms(one) || (one.shrunk && look_alike(one.finding, finding));
+    return suffices &&
+           (one.trigger.empty() ? one.finding.rule == finding.rule : one.trigger.found_in(acts).has_value());
+  });
+}
+
+bool KnownCauses::explain_flaky(const rules::Finding& finding) const {
+  // Silent deaths all look alike, so one that is certain does not vouch for a race.
+  const bool silent = report::last_words(finding).empty();
+  return any([&](const Cause& one) { return look_alike(one.finding, finding) && !(silent && one.certain()); });
+}
+
+std::optional<std::size_t> KnownCauses::to_avoid(std::span<const Act> acts, bool bold) const {
+  std::optional<std::size_t> command;
+  any([&](const Cause& one) {
+    const bool hinders = one.shrunk && one.failures != 0 && one.finding.level == rules::Level::must;
+    if (always_harms(one) || (hinders && !bold)) command = one.trigger.found_in(acts);
+    return command.has_value();
+  });
+  return command;
 }
 
 }  // namespace pipespec::search

@@ -1,24 +1,19 @@
-// Edits to a script's lines. They work on text, so that the result reads as if a person had written it. An edit need
-// not parse.
+// The ways to make a script smaller or plainer. They follow from the language's table, so they suit any command.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "search/side.h"
 
 namespace pipespec::search {
 
-using Lines = std::vector<std::string>;
+// An edit need not be a valid script.
+using Edits = std::vector<script::Commands>;
 
-Lines split_lines(std::string_view text);
-std::string join_lines(const Lines& lines);
-
-// Those with lines left out, the boldest first.
-std::vector<Lines> shorter_scripts(const Lines& lines);
-// Those with one line made plainer, or one number smaller.
-std::vector<Lines> plainer_scripts(const Lines& lines);
-// Those in which lines[index] sends the same body as a packet of each kind.
-std::vector<Lines> retyped_scripts(const Lines& lines, std::size_t index);
-// With more repeats, which makes a race more likely.
-Lines harder_script(Lines lines);
+// Those with commands left out or taken out of their block, the shortest first.
+Edits shorter_scripts(const script::Commands& commands);
+// Those in which one command has a plainer argument, one argument less, or a stand-in.
+Edits plainer_scripts(const script::Commands& commands, const Side& side);
+// Those in which one command, at any depth, is replaced by one of its `alternatives`.
+Edits scripts_with(const script::Commands& commands,
+                   const std::function<script::Commands(const script::Command&)>& alternatives);
 
 }  // namespace pipespec::search

@@ -1,266 +1,215 @@
 #include "search/examination.h"
 
+#include <algorithm>
+#include <atomic>
 #include <future>
+#include <set>
 
 #include "base/clock.h"
+#include "report/defects.h"
 
 namespace pipespec::search {
 namespace {
 
-// A flaky failure would take a long time to shrink as far as it goes, and other failures are waiting.
-constexpr std::size_t most_edits_tried = 300;
-constexpr std::size_t most_flaky_edits_tried = 45;
+using script::Commands;
+
+// A first look, and the runs that tell a race which fails two times in three from a certainty, 39 times in 40.
+constexpr unsigned few_runs = 3;
+constexpr unsigned many_runs = 9;
+// A race would take very long to shrink as far as it goes, and other failures are waiting.
+constexpr std::size_t most_runs_to_shrink = 400;
+
+// When an edit counts as still failing: it must fail so often before it has passed so often.
+struct Standard {
+  unsigned failures;
+  unsigned passes;
+};
+constexpr Standard for_a_certainty{2,
+                                   1};  // once could be luck, and shrinking would end at a script that only just fails
+constexpr Standard for_a_race{1, 4};
+constexpr Duration too_slow_to_run_twice = std::chrono::seconds(2);
 
 class Examination {
  public:
-  Examination(const rules::Finding& finding, Lines lines, const ExaminationTools& tools)
-      : tools_(tools), rule_(finding.rule), cause_{.finding = finding, .lines = std::move(lines)} {}
+  Examination(const rules::Finding& finding, const Edits& scripts, const Laboratory& laboratory)
+      : lab_(laboratory), scripts_(scripts), seen_{finding, scripts.back()} {}
 
   std::optional<Cause> run() {
-    // The watch is not up for shrinking: without one, a script would fail only by luck.
-    cause_.lines.pop_back();
-    watch(short_watch(tools_.settings));
-    measure(3, tools_.stop_shrinking);
-    // A race that nearly always kills shrinks much sooner.
-    if (cause_.flaky() && is_fatal(rule())) harden(tools_.stop_shrinking);
-    if (cause_.flaky() && (is_fatal(rule()) || cause_.failures == 0)) {
-      watch(std::string(full_watch));
-      measure(3, tools_.stop_shrinking);
-    }
-    if (cause_.flaky() && (is_fatal(rule()) || cause_.failures == 0)) measure(9, tools_.stop_shrinking);
-    describe();
-    if (cause_.failures * 3 < cause_.runs * 2 && !expect_passes()) return std::nullopt;
-    if (!shrink_and_measure()) return std::nullopt;
-    // Luck made it look certain, so edits were given up too soon.
-    if (!flaky_ && cause_.failures * 3 < cause_.runs * 2 && (!expect_passes() || !shrink_and_measure()))
-      return std::nullopt;
-    // The trigger stays the smaller one, which is the one to steer away from.
-    if (cause_.flaky() && is_fatal(rule())) harden(tools_.stop);
-    cause_.lines.emplace_back(full_watch);
-    return std::move(cause_);
+    // Haste can hide a fault that is slow to show, and fake one in a program that is only slow. Then start again.
+    const bool repeats = attempt(lab_.haste) || (lab_.haste != 1 && attempt(1));
+    if (is_known_ || overtaken()) return std::nullopt;
+    if (!repeats) cause_ = {.finding = seen_.finding, .commands = seen_.commands, .runs = cause_.runs};
+    Acts acts = acts_of(cause_.commands);
+    if (cause_.certain() && harms_program(cause_.finding)) forget_kinds_that_do_not_matter(acts);
+    cause_.trigger = Trigger(std::move(acts));
+    return cause_;
   }
 
  private:
-  struct Result {
-    std::optional<rules::Finding> finding;
-    bool judged = true;  // false if it was stopped first
-    bool timed_out = false;
-  };
+  using Stopped = std::function<bool()>;
+  using Trial = std::function<std::optional<rules::Finding>(const Commands&, const Stopped&)>;
 
-  rules::RuleId rule() const { return rule_; }
-
-  void watch(std::string line) {
-    if (std::exchange(watch_, std::move(line)) != watch_) cause_.runs = cause_.failures = 0;
+  // False if the failure does not repeat.
+  bool attempt(double haste) {
+    haste_ = haste;
+    cause_ = seen_;
+    runs_ = 0;
+    tried_.clear();
+    standard_ = for_a_certainty;
+    if (take_first(scripts_)) {
+      shrink();
+      if (overtaken()) return true;
+      if (!confirm()) return false;
+      if (!cause_.flaky()) return true;
+    } else if (!lab_.stop_shrinking.stop_requested()) {
+      // Only a death is worth hunting for in haste: it cannot be a false alarm.
+      if (haste == 1 || seen_.finding.ending) measure(many_runs, haste, lab_.stop_shrinking);
+      if (cause_.failures == 0) return false;
+    }
+    is_known_ = lab_.known.explain_flaky(cause_.finding);
+    if (is_known_) return true;
+    standard_ = for_a_race;
+    tried_.clear();
+    shrink();
+    return confirm();
   }
 
-  std::optional<script::Script> parse(const Lines& lines) const {
-    auto script = script::parse_script(join_lines(lines) + watch_);
+  // Null if the commands are no valid script.
+  std::optional<script::Script> script_of(const Commands& commands) const {
+    auto script = script::parse_script(text_of(lab_.side.script_of(commands)));
     return script ? std::optional(std::move(*script)) : std::nullopt;
   }
 
-  std::optional<std::vector<Act>> acts(const Lines& lines) const {
-    const auto script = parse(lines);
-    auto found = script ? acts_of(*script, tools_.client) : std::unexpected(0);
-    return found ? std::optional(std::move(*found)) : std::nullopt;
-  }
-
-  bool worth_trying(const Lines& lines) const {
-    const auto found = acts(lines);
-    return found && !tools_.known_to_kill(*found);
-  }
-
-  // In a hurry, an answer that is a little late counts as missing.
-  Result converse(const Lines& lines, const std::function<bool()>& stopped, bool hurry = false) const {
-    if (stopped()) return {.judged = false};
-    const auto is_it = [&](const rules::Finding& one) {
-      return alike(one.rule, rule()) && one.level == one.rule->level;
-    };
-    const auto on_turn = [&](host::Session& session) {
-      const Time deadline = session.checker().deadline();
-      const bool late = hurry && deadline - base::now() < tools_.settings.patience() - tools_.settings.grace();
-      if (late) session.on({conversation::EventKind::deadline, deadline});
-      if (late || stopped() || std::ranges::any_of(session.checker().findings(), is_it)) session.stop("stopped");
-    };
-    bool timed_out = false;
-    const auto on_event = [&](const conversation::Event& event) {
-      timed_out |= event.kind == conversation::EventKind::deadline;
-    };
-    rules::Outcome outcome = tools_.converse(*parse(lines), {on_event, on_turn});
-    const auto found = std::ranges::find_if(outcome.findings, is_it);
-    if (found != outcome.findings.end()) return {.finding = std::move(*found), .timed_out = timed_out};
-    return {.judged = !stopped()};
-  }
-
-  std::vector<Result> converse_all(std::span<const Lines> scripts, const std::stop_token& stop) const {
-    std::vector<Result> results;
-    while (results.size() < scripts.size()) {
-      std::vector<std::future<Result>> batch;
-      for (std::size_t at = results.size(); at < scripts.size() && batch.size() < tools_.width; ++at)
-        batch.push_back(std::async(std::launch::async,
-                                   [&, at] { return converse(scripts[at], [&] { return stop.stop_requested(); }); }));
-      for (auto& future : batch) results.push_back(future.get());
-    }
-    return results;
-  }
-
-  void measure(unsigned runs, const std::stop_token& stop) {
-    const std::vector<Lines> copies(runs - std::min(runs, cause_.runs), cause_.lines);
-    for (Result& result : converse_all(copies, stop)) {
-      cause_.runs += result.judged ? 1 : 0;
-      cause_.failures += result.finding ? 1 : 0;
-      timed_out_ |= result.timed_out;
-      if (result.finding) keep(std::move(*result.finding));
-    }
-  }
-
-  // Where a program only sometimes says why it died, the report should have it.
-  void keep(rules::Finding finding) {
-    if (!is_fatal(rule()) || !last_words(finding).empty()) cause_.finding = std::move(finding);
-  }
-
-  // An edit must fail twice, or shrinking would end at a script that only just fails. A failure that is slow or rare
-  // is taken at once.
-  std::optional<rules::Finding> still_fails(const Lines& lines, const std::function<bool()>& stopped) const {
-    bool failed = flaky_;
-    for (unsigned passes = 0; passes < passes_allowed_;) {
-      const Time start = base::now();
-      Result result = converse(lines, stopped, hurry_);
-      if (!result.finding)
-        ++passes;
-      else if (std::exchange(failed, true) || base::now() - start > tools_.settings.patience() / 2)
-        return result.finding;
-    }
-    return std::nullopt;
-  }
-
-  // Tries the edits side by side, and takes the first in their order that still fails.
-  bool take_first(std::span<const Lines> edits) {
-    if (overtaken()) return false;
-    std::atomic<bool> decided = false;
-    const std::function stopped = [&] { return decided || tools_.stop_shrinking.stop_requested(); };
-    std::vector<std::future<std::optional<rules::Finding>>> batch;
-    for (const Lines& lines : edits)
-      batch.push_back(std::async(std::launch::async, [&] { return still_fails(lines, stopped); }));
-    for (std::size_t at = 0; at < edits.size(); ++at) {
-      tried_.insert(edits[at]);
-      auto finding = batch[at].get();
-      if (!finding) continue;
-      decided = true;
-      batch.clear();
-      cause_ = {.finding = std::move(*finding), .lines = edits[at]};
-      return true;
-    }
-    return false;
-  }
-
-  bool take_any(std::vector<Lines> edits) {
-    std::vector<Lines> batch;
-    for (Lines& lines : edits) {
-      if (tried_.size() >= (flaky_ ? most_flaky_edits_tried : most_edits_tried) ||
-          tools_.stop_shrinking.stop_requested())
-        return false;
-      if (tried_.contains(lines) || std::ranges::find(batch, lines) != batch.end() || !worth_trying(lines)) continue;
-      batch.push_back(std::move(lines));
-      if (batch.size() == tools_.width && take_first(std::exchange(batch, {}))) return true;
-    }
-    return take_first(batch);
-  }
-
-  // For a flaky failure. False if it has been reported.
-  bool expect_passes() {
-    flaky_ = true;
-    passes_allowed_ = std::clamp(2 * cause_.runs / std::max(cause_.failures, 1U), 3U, 8U);
-    tried_.clear();
-    return !tools_.reported(cause_);
-  }
-
-  bool shrink_and_measure(bool may_hurry = true) {
-    const Cause unshrunk = cause_;
-    hurry_ = may_hurry && timed_out_ && !is_fatal(rule());
-    if (cause_.failures != 0) shrink();
-    if (overtaken()) return false;
-    cause_.shrunk = cause_.shrunk || !tools_.stop_shrinking.stop_requested();
-    describe();
-    if (!flaky_ && is_fatal(rule())) generalise();
-    watch(std::string(full_watch));
-    measure(3, tools_.stop);
-    if (hurry_ && cause_.failures == 0 && cause_.lines != unshrunk.lines) {
-      // The client was only slow, or there was no time to tell.
-      cause_ = unshrunk;
-      tried_.clear();
-      return tools_.stop.stop_requested() || shrink_and_measure(false);
-    }
-    if (is_fatal(rule()) || cause_.flaky()) measure(9, tools_.stop);
-    return true;
-  }
+  Acts acts_of(const Commands& commands) const { return lab_.side.acts_of(commands).value_or(Acts()); }
 
   // Another examination may get to the same cause first.
-  bool overtaken() const { return is_fatal(rule()) && !worth_trying(cause_.lines); }
+  bool overtaken() const { return lab_.known.explain(cause_.finding, acts_of(cause_.commands)); }
+
+  // Shrinking must not slide into a cause that is known.
+  bool worth_trying(const Commands& commands) const {
+    const auto acts = script_of(commands) ? lab_.side.acts_of(commands) : std::unexpected(0);
+    return acts && !lab_.known.to_avoid(*acts, true);
+  }
+
+  // A program may die by another signal each time, so any death will do.
+  bool is_it(const rules::Finding& found) const {
+    return found.level == found.rule->level &&
+           (found.rule == seen_.finding.rule || report::symptom_of(found) == symptom_);
+  }
+
+  std::optional<rules::Finding> fails(const Commands& commands, double haste, const Stopped& stopped) {
+    if (stopped()) return std::nullopt;
+    ++runs_;
+    const auto wanted = std::bind_front(&Examination::is_it, this);
+    const auto enough = [&](auto findings) { return stopped() || std::ranges::any_of(findings, wanted); };
+    script::Script script = script_of(commands).value();
+    script.haste = haste;
+    rules::Outcome outcome = lab_.converse(script, {.enough = enough});
+    const auto found = std::ranges::find_if(outcome.findings, wanted);
+    return found != outcome.findings.end() ? std::optional(std::move(*found)) : std::nullopt;
+  }
+
+  // Runs the trials side by side, and hands over their results in order, for as long as `next` wants more.
+  void run_trials(const Edits& scripts, const std::stop_token& stop, const Trial& trial, auto next) const {
+    std::atomic<bool> decided = false;
+    const Stopped stopped = [&] { return decided || stop.stop_requested(); };
+    std::vector<std::future<std::optional<rules::Finding>>> results;
+    for (std::size_t at = 0; at < scripts.size() && !stopped(); ++at) {
+      while (results.size() < std::min(scripts.size(), at + lab_.width))
+        results.push_back(
+            std::async(std::launch::async, trial, std::cref(scripts[results.size()]), std::cref(stopped)));
+      auto finding = results[at].get();
+      if (finding || !stopped()) decided = !next(scripts[at], std::move(finding));
+    }
+  }
+
+  // Takes the first edit that still fails.
+  bool take_first(Edits edits) {
+    std::set<std::string> offered = tried_;
+    std::erase_if(edits,
+                  [&](const Commands& edit) { return !offered.insert(text_of(lab_.side.script_of(edit))).second; });
+    const Trial trial = [&](const Commands& edit, const Stopped& stopped) -> std::optional<rules::Finding> {
+      for (Standard left = standard_; left.passes != 0 && worth_trying(edit);) {
+        const Time start = base::now();
+        auto finding = fails(edit, haste_, stopped);
+        if (finding && base::now() - start > too_slow_to_run_twice) return finding;
+        if (--(finding ? left.failures : left.passes) == 0) return finding;
+      }
+      return std::nullopt;
+    };
+    bool taken = false;
+    run_trials(edits, lab_.stop_shrinking, trial, [&](const Commands& edit, std::optional<rules::Finding> finding) {
+      tried_.insert(text_of(lab_.side.script_of(edit)));
+      taken = finding.has_value();
+      if (taken) cause_ = {std::move(*finding), edit};
+      return !taken && runs_ < most_runs_to_shrink && !overtaken();
+    });
+    return taken;
+  }
 
   void shrink() {
-    for (Lines before{"none"}; std::exchange(before, cause_.lines) != cause_.lines;) {
-      while (take_any(shorter_scripts(cause_.lines))) {
-      }
-      while (take_any(plainer_scripts(cause_.lines))) {
-      }
+    tried_.insert(text_of(lab_.side.script_of(cause_.commands)));
+    for (bool taken = true; taken && runs_ < most_runs_to_shrink && !overtaken();) {
+      Edits edits = shorter_scripts(cause_.commands);
+      std::ranges::move(plainer_scripts(cause_.commands, lab_.side), std::back_inserter(edits));
+      taken = take_first(std::move(edits));
     }
+    cause_.shrunk = !lab_.stop_shrinking.stop_requested();
   }
 
-  void describe() {
-    cause_.acts = acts(cause_.lines).value_or(std::vector<Act>());
-    cause_.trigger = Trigger(cause_.acts, tools_.client);
+  void measure(unsigned runs, double haste, const std::stop_token& stop) {
+    const Trial trial = [&](const Commands& same, const Stopped& stopped) { return fails(same, haste, stopped); };
+    run_trials(Edits(runs, cause_.commands), stop, trial, [&](const Commands&, std::optional<rules::Finding> finding) {
+      ++cause_.runs;
+      cause_.failures += finding ? 1 : 0;
+      // Where a program only sometimes says why it died, the report should have it.
+      if (finding && report::last_words(cause_.finding).empty()) cause_.finding = std::move(*finding);
+      return true;
+    });
   }
 
-  // A client that dies of a split request may die of any split packet. Each kind is tried, so none is assumed.
-  void generalise() {
-    std::vector<Act> general = cause_.acts;
-    const bool one_plain_act = general.size() == 1 && std::ranges::max(general.front().measures) == 0;
-    std::size_t lines_left = one_plain_act ? 0 : 3;
-    for (std::size_t index = cause_.lines.size(); index-- != 0 && lines_left != 0;) {
-      std::vector<Lines> edits = retyped_scripts(cause_.lines, index);
-      std::erase_if(edits, [&](const Lines& lines) { return !worth_trying(lines); });
-      lines_left -= edits.empty() ? 0 : 1;
-      const std::vector<Result> results = converse_all(edits, tools_.stop_shrinking);
-      for (std::size_t at = 0; at < edits.size(); ++at) {
-        if (!results[at].finding || last_words(*results[at].finding) != last_words(cause_.finding)) continue;
-        const std::vector<Act> retyped = *acts(edits[at]);
-        for (std::size_t act = 0; act < std::min(general.size(), retyped.size()); ++act) {
-          if (general[act].is_packet()) general[act].kinds |= retyped[act].kinds;
-        }
-      }
-    }
-    // One other kind that kills is more likely a cause of its own. Nearly all of them is all of them.
-    for (std::size_t at = 0; at < general.size(); ++at) {
-      if (general[at].kinds.count() <= 2) general[at].kinds = cause_.acts[at].kinds;
-      if (general[at].kinds.count() >= 7) general[at].kinds = Act::any_packet;
-    }
-    cause_.trigger = Trigger(std::move(general), tools_.client);
-  }
-
-  void harden(const std::stop_token& stop) {
-    const Cause before = cause_;
-    cause_.lines = harder_script(before.lines);
-    if (cause_.lines == before.lines) return;
+  // False if it passes every time.
+  bool confirm() {
     cause_.runs = cause_.failures = 0;
-    if (parse(cause_.lines)) measure(before.runs, stop);
-    if (cause_.failures <= before.failures) cause_ = before;
+    measure(cause_.finding.ending ? many_runs : few_runs, 1, lab_.stop);
+    return cause_.failures != 0 || cause_.runs == 0;
   }
 
-  const ExaminationTools& tools_;
-  const rules::RuleId rule_;
-  Cause cause_;
-  std::string watch_;
-  std::set<Lines> tried_;
-  bool flaky_ = false;
-  bool timed_out_ = false;  // it takes the whole patience to fail, which would make shrinking slow
-  bool hurry_ = false;
-  unsigned passes_allowed_ = 1;  // before an edit is given up
+  // A program that dies of a split request may die of any split packet. One other kind might be a cause of its own.
+  void forget_kinds_that_do_not_matter(Acts& acts) {
+    constexpr std::size_t kinds_for_any = 2;
+    std::vector<std::size_t> other_kinds(acts.size());
+    const Trial trial = [&](const Commands& edit, const Stopped& stopped) {
+      return worth_trying(edit) ? fails(edit, haste_, stopped) : std::nullopt;
+    };
+    const Edits edits = scripts_with(cause_.commands, std::bind_front(&Side::other_kinds, &lab_.side));
+    run_trials(edits, lab_.stop, trial, [&](const Commands& edit, std::optional<rules::Finding> finding) {
+      const Acts retyped = finding ? acts_of(edit) : Acts();
+      for (std::size_t at = 0; at < acts.size() && retyped.size() == acts.size(); ++at)
+        other_kinds[at] += ((acts[at].traits ^ retyped[at].traits) & packet_kinds) != 0 ? 1 : 0;
+      return true;
+    });
+    for (std::size_t at = 0; at < acts.size(); ++at) {
+      if (other_kinds[at] >= kinds_for_any) acts[at].traits &= ~packet_kinds;
+    }
+  }
+
+  const Laboratory& lab_;
+  const Edits& scripts_;
+  const Cause seen_;
+  const std::string symptom_ = report::symptom_of(seen_.finding);
+  Cause cause_ = seen_;
+  bool is_known_ = false;
+  double haste_ = 1;
+  Standard standard_ = for_a_certainty;
+  std::set<std::string> tried_;
+  std::atomic<std::size_t> runs_ = 0;
 };
 
 }  // namespace
 
-std::optional<Cause> examine(const rules::Finding& finding, Lines lines, const ExaminationTools& tools) {
-  return Examination(finding, std::move(lines), tools).run();
+std::optional<Cause> examine(const rules::Finding& finding, const Edits& scripts, const Laboratory& laboratory) {
+  return Examination(finding, scripts, laboratory).run();
 }
 
 }  // namespace pipespec::search

@@ -1,8 +1,8 @@
-// `pipespec fuzz`: searches a client, keeps a script for each cause, and reports.
+// `pipespec fuzz`: searches a program, keeps a script for each cause, and reports.
 #pragma once
 
 #include "certify/script_cases.h"
-#include "report/run.h"
+#include "report/report_files.h"
 #include "search/search.h"
 
 namespace pipespec::search {
@@ -11,11 +11,12 @@ struct FuzzOptions {
   SearchOptions search;
   std::string out = "pipespec-findings";  // no file there is ever overwritten
   std::string known_failures;
-  std::string json;
-  std::vector<std::string> command;  // the client's
+  report::ReportPaths reports;       // only `json` and `known_failures`
+  std::vector<std::string> command;  // the program's
   certify::Again again;
 };
 
-report::ExitStatus fuzz(const Converse& converse, const FuzzOptions& options, const base::Cancellation& cancellation);
+report::ExitStatus fuzz(Side& side, const Converse& converse, const FuzzOptions& options,
+                        const base::Cancellation& cancellation);
 
 }  // namespace pipespec::search

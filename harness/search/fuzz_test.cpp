@@ -1,17 +1,24 @@
 #include <gmock/gmock.h>
 
+#include <map>
 #include <mutex>
+#include <set>
 
 #include "client/reference_peer.h"
 #include "generate/choices.h"
 #include "host/in_memory.h"
-#include "search/search.h"
+#include "search/client_side.h"
+#include "search/copies.h"
+#include "search/edits.h"
+#include "search/fuzz.h"
+#include "search/sitting.h"
 #include "wire/selection.h"
 
 namespace pipespec::search {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::UnorderedElementsAre;
 
@@ -21,6 +28,7 @@ struct SeenByFault {
   std::vector<std::uint16_t> uids;
   bool split = false;
   unsigned activations = 0;
+  unsigned connections = 0;
 };
 using PlantedFault = std::function<bool(const SeenByFault&)>;
 
@@ -32,6 +40,7 @@ class MortalPeer final : public conversation::Peer {
   void on_connect(Time now, conversation::PeerOutput& out) override {
     framer_ = wire::Framer(native_order);
     seen_.split = false;
+    ++seen_.connections;
     peer_.on_connect(now, out);
   }
   void on_bytes(Time now, Bytes bytes, conversation::PeerOutput& out) override {
@@ -61,15 +70,22 @@ class MortalPeer final : public conversation::Peer {
   bool active_ = false;
 };
 
-rules::Outcome converse_with(const PlantedFault& fault, const script::Script& script,
-                             const host::Observer& hooks = {}) {
+bool no_fault(const SeenByFault&) { return false; }
+
+rules::Outcome converse_with(const PlantedFault& fault, const script::Script& script, const Terms& terms = {}) {
   // Floods, and fast periods for seconds on end, are slow under the sanitizers. No fault here needs them.
   for (const script::Step& step : script.steps) {
     const auto* repeat = std::get_if<script::step::Repeat>(&step.action);
     if (repeat != nullptr && repeat->count > 10) return {conversation::Verdict::inconclusive};
   }
   MortalPeer peer(fault);
-  return host::run_in_memory(script, peer, {.observer = {hooks.on_event}}, {.steps = 300});
+  return host::run_in_memory(script, peer, {.observer = observer_for(terms)}, {.steps = 400});
+}
+
+Converse with_fault(PlantedFault fault) {
+  return [fault = std::move(fault)](const script::Script& script, const Terms& terms) {
+    return converse_with(fault, script, terms);
+  };
 }
 
 struct Searched {
@@ -84,187 +100,241 @@ struct Searched {
 };
 
 // The count ends it, not the time, so a slow machine finds the same.
-Searched search_with(const Converse& converse, SearchOptions options) {
-  options.duration = std::chrono::hours(1);
+Searched search_with(const Converse& converse, std::uint64_t conversations, std::size_t jobs = 1,
+                     std::uint64_t seed = 1) {
   Searched result;
-  const auto on_cause = [&](const Cause& cause, std::span<const std::string> replaced) {
-    std::erase_if(result.causes, [&](const Cause& one) { return std::ranges::count(replaced, one.name()) != 0; });
-    result.causes.push_back(cause);
-  };
-  result.tally = search_client(converse, options, {on_cause}, base::Cancellation());
+  ClientSide side;
+  result.tally = search(side, converse, {seed, std::chrono::hours(1), conversations, jobs},
+                        {[&](const Cause& cause) { result.causes.push_back(cause); }}, base::Cancellation());
   return result;
 }
 
-Searched search_for(const PlantedFault& fault, std::uint64_t conversations, std::size_t jobs = 1) {
-  return search_with(std::bind_front(converse_with, fault), {.seed = 1, .conversations = conversations, .jobs = jobs});
-}
-
-const rules::Status& reference_status() {
-  static const rules::Status status = [] {
-    rules::Checker checker({});
-    converse_with([](const auto&) { return false; }, *script::parse_script(""),
-                  {.on_event = [&](const conversation::Event& event) { checker.on(event); }});
-    return checker.status();
+const ClientSide& reference_side() {
+  static const ClientSide side = [] {
+    ClientSide met;
+    met.meet(with_fault(no_fault));
+    return met;
   }();
-  return status;
+  return side;
 }
 
-std::vector<Act> acts_in(std::string_view text) {
-  return acts_of(script::parse_script(text).value(), reference_status()).value();
+script::Commands commands_in(std::string_view text) { return script::parse_tree(text).value().commands; }
+Acts acts_in(std::string_view text) { return reference_side().acts_of(commands_in(text)).value(); }
+Trigger trigger_in(std::string_view text) { return Trigger(acts_in(text)); }
+
+std::vector<std::string> texts_of(const Edits& edits) {
+  std::vector<std::string> texts;
+  for (const script::Commands& edit : edits) texts.push_back(text_of(script::Tree{.commands = edit}));
+  return texts;
 }
-Trigger trigger_in(std::string_view text) { return {acts_in(text), reference_status()}; }
+
+Cause cause_of(rules::RuleId rule, std::string_view text) {
+  return {{rule, rule->level}, commands_in(text), trigger_in(text), true, 9, 9};
+}
 
 Cause death_by(std::string_view text, std::string output, unsigned failures = 9) {
-  return {{"survival.program-lives",
-           rules::Level::must,
-           "died",
-           {},
-           conversation::Ending{"SIGABRT", {}, std::move(output)}},
-          split_lines(text),
-          trigger_in(text),
-          acts_in(text),
-          true,
-          9,
-          failures};
+  Cause cause = cause_of("survival.program-lives", text);
+  cause.finding.ending = {"SIGABRT", {}, std::move(output)};
+  cause.failures = failures;
+  return cause;
 }
+
+std::size_t defects_among(std::initializer_list<Cause> causes) { return group_into_defects(causes).size(); }
 
 TEST(FuzzTrigger, IsFoundHoweverItIsSpelt) {
   const Trigger trigger = trigger_in("set 10ms 65535");
   EXPECT_EQ(trigger.name(), "uid-65535-selection");
-  EXPECT_EQ(trigger.found_in(acts_in("list\nset 20ms first unknown\nstop")), 2);
-  EXPECT_EQ(trigger.found_in(acts_in("send 0x00040000 u32:10000 ones:2")), 1);
+  EXPECT_EQ(trigger.found_in(acts_in("list\nset 20ms first unknown\nstop")), 1);
+  EXPECT_EQ(trigger.found_in(acts_in("send 0x00040000 u32:10000 ones:2")), 0);
   EXPECT_FALSE(trigger.found_in(acts_in("set 10ms all 65534\njob 1 65535")));
 }
 
 TEST(FuzzTrigger, CountsRepeatsAndKeepsOrder) {
-  const Trigger trigger = trigger_in("enable\nenable\nstall");
+  const Trigger trigger = trigger_in("enable\nenable\nenable\nstall");
   EXPECT_EQ(trigger.name(), "repeated-activation+stall");
-  EXPECT_EQ(trigger.found_in(acts_in("repeat 2\nenable\nlist\nend\nstall")), 5);
-  EXPECT_FALSE(trigger.found_in(acts_in("enable\nstall\nenable")));
+  EXPECT_EQ(trigger.found_in(acts_in("repeat 3\nenable\nlist\nend\nstall")), 1);
+  EXPECT_FALSE(trigger.found_in(acts_in("repeat 2\nenable\nend\nstall\nenable")));
 }
 
-TEST(FuzzTrigger, TellsTheUsualHandshakeFromAWrittenOne) {
-  EXPECT_EQ(trigger_in("wait 10ms").name(), "handshake");
-  EXPECT_EQ(trigger_in("ack\nexpect directory").name(), "ack");
-  EXPECT_EQ(trigger_in("handshake manual\nack\nexpect directory").name(), "late-ack+ack");
-  EXPECT_EQ(trigger_in("handshake manual\nreconnect").name(), "late-ack+hang-up+reconnect");
+// Users' known-failures files hold these names.
+TEST(FuzzTrigger, KeepsItsNames) {
+  const std::map<std::string_view, std::string_view> names{
+      {"wait 10ms", "handshake"},
+      {"ack\nexpect directory", "ack"},
+      {"handshake manual\nack\nexpect directory", "late-ack+ack"},
+      {"handshake manual\nreconnect", "late-ack+hang-up+reconnect"},
+      {"hangup read", "shut-read"},
+      {"raw u32:0", "partial-header"},
+      {"header 0x00080000 0x1000000", "unfinished-oversized-unknown-packet"},
+      {"send 0x00040000 u32:10000 zeros:1400", "many-uid-selection"},
+      {"send 0x00050000 zeros:3", "malformed-job-selection"},
+      {"send 0x00010000 zeros:1", "filled-ack"},
+      {"cut 9\njoin\nenable\nlist\nend\nstop", "activation+split-header-request+selection"},
+      {"cut 8\nlist", "request"},
+      {"set 1 first\nstall\nwait 1s", "short-period-selection+stall+long-wait"}};
+  for (const auto& [text, name] : names) EXPECT_EQ(trigger_in(text).name(), name);
 }
 
 TEST(FuzzTrigger, ReadsTheStreamAsTheClientWould) {
   EXPECT_TRUE(trigger_in("header 0x00030000 0x30000").found_in(acts_in("raw u32:0x30000\nlist")));
-  EXPECT_EQ(trigger_in("cut 9\njoin\nenable\nlist\nend\nstop").name(), "activation+split-header-request+selection");
-  EXPECT_EQ(trigger_in("cut 8\nlist").name(), "request");
+  EXPECT_EQ(reference_side().acts_of(commands_in("list\nraw ones:8")).error(), 1);
 }
 
-TEST(FuzzTrigger, RefusesALineThatWouldAnnounceTooMuch) {
-  EXPECT_EQ(acts_of(*script::parse_script("list\nraw ones:8"), reference_status()).error(), 2);
+TEST(FuzzEdits, ReachIntoBlocksAndArguments) {
+  const script::Commands commands = commands_in("repeat 3\nset 1s all 7\nlist\nend");
+  EXPECT_THAT(texts_of(shorter_scripts(commands)),
+              ::testing::IsSupersetOf({"", "set 1s all 7\nlist\n", "repeat 3\n  list\nend\n"}));
+  EXPECT_THAT(
+      texts_of(plainer_scripts(commands, reference_side())),
+      ::testing::IsSupersetOf({"repeat 2\n  set 1s all 7\n  list\nend\n", "repeat 3\n  set 1s 7\n  list\nend\n",
+                               "repeat 3\n  set 10ms all 7\n  list\nend\n", "repeat 3\n  stop\n  list\nend\n"}));
 }
 
-TEST(FuzzEdits, MakeAFloodLongAndACycleThatWaitsOnlyALittleLonger) {
-  EXPECT_THAT(harder_script({"repeat 60", "list", "end", "repeat 10", "enable", "wait 30ms", "end"}),
-              ElementsAre("repeat 16000", "list", "end", "repeat 40", "enable", "wait 30ms", "end"));
+TEST(FuzzPlans, ArePrintedAndReadBack) {
+  for (std::uint64_t number = 0; number < 400; ++number) {
+    const script::Tree tree = reference_side().script_of(commands_of(reference_side().plan(1, number)));
+    EXPECT_TRUE(script::parse_tree(text_of(tree)) == tree) << text_of(tree);
+    EXPECT_TRUE(flatten(tree)) << text_of(tree);
+  }
 }
 
-TEST(FuzzCause, IsOneWhateverItsSignalAndWords) {
-  EXPECT_TRUE(death_by("hangup", "").explains(death_by("hangup", "what(): gone")));
-  EXPECT_TRUE(death_by("set 1 first", "12:01 bad 0x7f3a\n").explains(death_by("set 1 65535", "12:02 bad 0x11\n\n")));
+TEST(FuzzDefects, JoinDeathsWithOneThemeAndOneSymptom) {
+  EXPECT_EQ(defects_among({death_by("hangup", "12:01 gone at 0x7f3a"), death_by("hangup write", "12:02 gone at 0x11")}),
+            1);
+  EXPECT_EQ(defects_among({death_by("hangup", "gone"), death_by("hangup write", "bad file")}), 2);
+  EXPECT_EQ(defects_among({death_by("hangup", "Aborted"), death_by("cut 1\nlist", "Aborted")}), 2);
+  EXPECT_EQ(defects_among({death_by("enable", ""), death_by("stop", "")}), 2);
+  EXPECT_EQ(defects_among({death_by("enable\nstall", "gone", 2), death_by("hangup", "gone")}), 1);
 }
 
-TEST(FuzzCause, IsNotHiddenBySilenceOrByTheSameWords) {
-  EXPECT_FALSE(death_by("hangup", "").explains(death_by("hangup read", "")));
-  EXPECT_FALSE(death_by("hangup", "Aborted").explains(death_by("enable", "Aborted")));
-  EXPECT_FALSE(
-      death_by("enable", "SUMMARY: in f\nABORTING", 2).explains(death_by("stop", "SUMMARY: in g\nABORTING", 2)));
-}
-
-TEST(FuzzCause, GivesWayToASurerScript) {
-  const Cause blurred = death_by("enable\nhangup", "", 3);
-  EXPECT_TRUE(blurred.explains(death_by("hangup", "")));
-  EXPECT_TRUE(blurred.yields_to(death_by("hangup", "")));
-  EXPECT_FALSE(death_by("hangup", "").yields_to(blurred));
-}
-
-TEST(FuzzCause, IsNotWhatOnlyFollowsFromADeathOrFromLostFraming) {
-  const auto in_packet = [](rules::RuleId rule, std::uint64_t packet) {
-    return rules::Finding{rule, rule->level, "", rules::Place{packet}};
-  };
-  const rules::Finding early = in_packet("directory.uids-unique", 2);
-  const rules::Finding garbled = in_packet("capture.uids-once", 8);
-  const rules::Finding lost = in_packet("framing.type-known", 9);
-  const rules::Finding death = death_by("hangup", "").finding;
-  EXPECT_THAT(own_findings({early, garbled}), ElementsAre(early, garbled));
-  EXPECT_THAT(own_findings({early, garbled, lost, in_packet("capture.length-fits", 10)}), ElementsAre(early, lost));
-  EXPECT_THAT(own_findings({early, lost, death}), ElementsAre(death));
+TEST(FuzzDefects, JoinRulesThatOneUnusualThingBreaks) {
+  EXPECT_EQ(defects_among({cause_of("directory.request-answered", "cut 1\nlist"),
+                           cause_of("selection.periodic-echoed", "cut 1\nstop")}),
+            1);
+  EXPECT_EQ(defects_among({cause_of("capture.timestamps-rise", "set 10ms first"),
+                           cause_of("selection.echo-matches", "set 10ms first")}),
+            2);
 }
 
 TEST(FuzzSearch, FindsNothingInTheReferenceClient) {
-  const Searched result = search_for([](const auto&) { return false; }, 30, 4);
+  const Searched result = search_with(with_fault(no_fault), 30, 4);
   EXPECT_THAT(result.names(), IsEmpty());
   EXPECT_GT(result.tally.judged, 10);
+  EXPECT_EQ(result.tally.judged + result.tally.unjudged, 30);
 }
 
 TEST(FuzzSearch, TellsSilentDeathsApartAndShrinksEach) {
   const PlantedFault faults = [](const SeenByFault& seen) {
     return seen.split || seen.activations == 3 || seen.uids.size() > 1000 || std::ranges::count(seen.uids, 65535) != 0;
   };
-  const Searched result = search_for(faults, 150);
+  const Searched result = search_with(with_fault(faults), 200);
   EXPECT_THAT(result.names(), UnorderedElementsAre("split-header-packet", "repeated-activation+repeated-deactivation",
                                                    "many-uid-selection", "uid-65535-selection"));
   for (const Cause& cause : result.causes) {
-    EXPECT_TRUE(cause.certain()) << join_lines(cause.lines);
-    EXPECT_LE(cause.lines.size(), 8) << join_lines(cause.lines);
-    EXPECT_EQ(converse_with(faults, *script::parse_script(join_lines(cause.lines))).verdict,
-              conversation::Verdict::fail);
+    const script::Tree tree = reference_side().script_of(cause.commands);
+    EXPECT_TRUE(cause.certain()) << text_of(tree);
+    EXPECT_LE(cause.commands.size(), 6) << text_of(tree);
+    EXPECT_EQ(converse_with(faults, flatten(tree).value()).verdict, conversation::Verdict::fail);
   }
 }
 
 TEST(FuzzSearch, MeasuresAFlakyDeathAndReportsItOnce) {
   auto dice = generate::Choices::from_seed(1);
-  const Searched result = search_for(
-      [&](const SeenByFault& seen) { return seen.type == wire::PacketType::job_selection && dice.one_in(3); }, 40);
+  const Searched result = search_with(with_fault([&](const SeenByFault& seen) {
+                                        return seen.type == wire::PacketType::job_selection && dice.one_in(3);
+                                      }),
+                                      40);
   ASSERT_EQ(result.causes.size(), 1) << ::testing::PrintToString(result.names());
-  EXPECT_THAT(result.names()[0], ::testing::HasSubstr("job-selection"));
+  EXPECT_THAT(result.names()[0], HasSubstr("job-selection"));
   EXPECT_GT(result.causes[0].failures, 0);
 }
 
 TEST(FuzzSearch, EndsWhenTheHandshakeAloneKills) {
-  const Searched result = search_for([](const auto&) { return true; }, 0, 4);
+  const Searched result = search_with(with_fault([](const auto&) { return true; }), 0, 4);
   ASSERT_THAT(result.names(), ElementsAre("handshake"));
-  EXPECT_THAT(result.causes[0].lines, ElementsAre(full_watch));
+  EXPECT_THAT(result.causes[0].commands, IsEmpty());
 }
 
-TEST(FuzzSearch, ASeedRepeatsTheConversationsWithAnyJobs) {
-  const auto sent = [](std::uint64_t seed, std::size_t jobs) {
-    std::mutex mutex;
-    std::multiset<ByteVector> streams;
-    const auto converse = [&](const script::Script& script, const host::Observer& hooks) {
-      ByteVector stream;
+TEST(FuzzSearch, BlamesNoProgramThatIsOnlyTooSlowForItsHaste) {
+  const auto slow = [](const script::Script& script, const Terms& terms) {
+    if (script.haste == 1) return converse_with(no_fault, script, terms);
+    if (terms.on_event) terms.on_event({conversation::EventKind::deadline});
+    return rules::Outcome{conversation::Verdict::fail, "", {{"directory.request-answered", rules::Level::must}}};
+  };
+  const Searched result = search_with(slow, 12);
+  EXPECT_THAT(result.names(), IsEmpty());
+  EXPECT_GT(result.tally.shrinking, 0);
+}
+
+TEST(FuzzSitting, GivesOneProgramSeveralConversations) {
+  const Plan plan{.moves = {commands_in("barrier")}};
+  const auto hold = [&](PlantedFault fault) {
+    Sitting sitting{{plan, plan, plan, plan}};
+    sitting.hold(with_fault(std::move(fault)), reference_side(), {}, std::chrono::hours(1), {});
+    return sitting;
+  };
+  EXPECT_EQ(hold(no_fault).reached, 4);
+  // No one conversation repeats this death, so all that went before is kept.
+  const PlantedFault third_connection = [](const SeenByFault& seen) { return seen.connections == 3; };
+  const Sitting fatal = hold(third_connection);
+  EXPECT_EQ(fatal.reached, 3);
+  ASSERT_EQ(fatal.suspects.size(), 1);
+  EXPECT_EQ(
+      converse_with(third_connection, flatten(reference_side().script_of(fatal.suspects[0].scripts.back())).value())
+          .verdict,
+      conversation::Verdict::fail);
+}
+
+TEST(FuzzCopies, FollowTheStartsUnlessTheirNumberWasGiven) {
+  for (const std::size_t wanted : {0, 40}) {
+    Copies copies(wanted);
+    copies.on_start(std::chrono::milliseconds(5));
+    const std::size_t before = copies.limit();
+    copies.on_start(std::chrono::seconds(1));
+    EXPECT_EQ(copies.limit(), wanted == 0 ? before - 1 : wanted);
+  }
+}
+
+TEST(FuzzSearch, ASeedRepeatsTheRun) {
+  const auto sent = [](std::uint64_t seed) {
+    ByteVector stream;
+    const auto converse = [&](const script::Script& script, const Terms& terms) {
       const auto on_event = [&](const conversation::Event& event) {
         if (event.side == wire::Sender::host) append(stream, event.bytes);
-        if (hooks.on_event) hooks.on_event(event);
+        if (terms.on_event) terms.on_event(event);
       };
-      rules::Outcome outcome = converse_with([](const auto&) { return false; }, script, {on_event});
-      const std::scoped_lock lock(mutex);
-      streams.insert(stream);
-      return outcome;
+      return converse_with(no_fault, script, {on_event});
     };
-    search_with(converse, {.seed = seed, .conversations = 4, .jobs = jobs});
-    return streams;
+    search_with(converse, 6, 1, seed);
+    return stream;
   };
-  EXPECT_TRUE(sent(7, 1) == sent(7, 4));
-  EXPECT_FALSE(sent(7, 1) == sent(8, 1));
+  EXPECT_TRUE(sent(7) == sent(7));
+  EXPECT_FALSE(sent(7) == sent(8));
 }
 
 TEST(FuzzSearch, KeepsWhatItHasWhenItIsInterrupted) {
   const base::Cancellation cancellation;
-  const auto converse = [&](const script::Script& script, const host::Observer& hooks) {
-    rules::Outcome outcome = converse_with([](const SeenByFault& seen) { return !seen.uids.empty(); }, script, hooks);
+  const auto converse = [&](const script::Script& script, const Terms& terms) {
+    rules::Outcome outcome = converse_with([](const SeenByFault& seen) { return !seen.uids.empty(); }, script, terms);
     if (outcome.verdict == conversation::Verdict::fail) cancellation.request();
     return outcome;
   };
   std::size_t causes = 0;
-  EXPECT_TRUE(search_client(converse, {.jobs = 2}, {[&](const auto&...) { ++causes; }}, cancellation).interrupted);
+  ClientSide side;
+  EXPECT_TRUE(search(side, converse, {.jobs = 2}, {[&](const Cause&) { ++causes; }}, cancellation).interrupted);
   EXPECT_GE(causes, 1);
+}
+
+TEST(Fuzz, HasNoVerdictWhenFewConversationsHadOne) {
+  std::size_t runs = 0;
+  const auto mostly_unjudged = [&](const script::Script&, const Terms&) {
+    return rules::Outcome{++runs <= 3 ? conversation::Verdict::pass : conversation::Verdict::inconclusive, "it left"};
+  };
+  ClientSide side;
+  const FuzzOptions options{.search = {.conversations = 256, .jobs = 1}, .out = ::testing::TempDir() + "fuzz-findings"};
+  ::testing::internal::CaptureStdout();
+  EXPECT_EQ(fuzz(side, mostly_unjudged, options, base::Cancellation()), report::ExitStatus::no_verdict);
+  EXPECT_THAT(::testing::internal::GetCapturedStdout(), HasSubstr("only 2 of 256 conversations"));
 }
 
 }  // namespace

@@ -1,285 +1,266 @@
 #include "search/search.h"
 
+#include <algorithm>
+#include <atomic>
+#include <condition_variable>
+#include <deque>
 #include <list>
+#include <set>
 #include <thread>
 
 #include "base/clock.h"
-#include "search/plan.h"
+#include "report/defects.h"
+#include "search/copies.h"
+#include "search/examination.h"
+#include "search/sitting.h"
 
 namespace pipespec::search {
 namespace {
 
-// A failure that waits to be examined.
-struct Suspect {
-  rules::Finding finding;
-  Plan plan;
-  std::vector<Act> acts;
-  std::string symptom;  // two that share one are likely one cause, so few are examined at once
+// An answer then has 500 ms, where real ones take a few.
+constexpr double greatest_haste = 1.0 / 8;
+// A false alarm doubles the waits, and this many conversations without one halve them again.
+constexpr std::uint64_t conversations_to_regain_haste = 2000;
+// Enough to spread the cost of a start, and few enough to repeat if only all of them together fail.
+constexpr std::size_t plans_in_a_sitting = 8;
+// Failures that look alike mostly have one cause, so few are kept and fewer are examined at a time.
+constexpr std::size_t most_alike_waiting = 32;
+constexpr std::ptrdiff_t most_alike_examined = 3;
+constexpr std::size_t widest_examination = 9;
+constexpr Duration extra_time_to_shrink = std::chrono::seconds(2);
 
-  bool fatal() const { return is_fatal(finding.rule); }
-};
-
-std::string symptom_of(const rules::Finding& finding) {
-  if (loses_framing(finding.rule)) return "lost framing";
-  const std::string words = last_words(finding);
-  return std::string(finding.rule->id) + (words.empty() && is_fatal(finding.rule) ? finding.message : words);
-}
-
-class ClientSearch {
+// All of its state belongs to the thread that calls run(). Each task has a thread, and hands back what to do next.
+class Search {
  public:
-  ClientSearch(const Converse& converse, const SearchOptions& options, const SearchListener& listener)
-      : converse_(converse), options_(options), listener_(listener) {}
+  Search(const Side& side, const Converse& converse, const SearchOptions& options, const SearchListener& listener)
+      : side_(side), converse_(converse), options_(options), listener_(listener) {}
 
   SearchTally run(const base::Cancellation& cancellation) {
-    meet_client();
-    {
-      std::vector<std::jthread> workers(options_.jobs);
-      for (std::jthread& worker : workers) worker = std::jthread([this] { work(); });
-      keep_time(cancellation);
-    }
-    for (const Suspect& suspect : std::exchange(suspects_, {})) {
-      if (is_explained(suspect)) continue;
-      if (seen_symptoms_.contains(suspect.symptom)) {
-        ++tally_.unexamined;
-      } else if (auto cause = examine(suspect.finding, suspect.plan.lines(), tools_)) {
-        learn(std::move(*cause), suspect);
+    const Time end = base::now() + options_.duration;
+    do {
+      const Time now = base::now();
+      tally_.interrupted = tally_.interrupted || (cancellation.requested() && !stop_.stop_requested());
+      const bool abort = tally_.interrupted || failure_;
+      if (abort || now >= end) stop_exploring_.request_stop();
+      if (abort || now >= end + extra_time_to_shrink) stop_shrinking_.request_stop();
+      if (abort || now >= end + extra_time_to_shrink + (2 * options_.settings.patience())) stop_.request_stop();
+      if (stop_.stop_requested()) cancellation.request();
+      while (start_examination() || start_sitting()) {
       }
-    }
+    } while (finish_a_task() || !suspects_.empty() || has_plan());
+    cancellation.request();
     if (failure_) std::rethrow_exception(failure_);
     return tally_;
   }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Sequel = std::function<void()>;
+  struct Task {
+    std::size_t copies;
+    std::jthread thread{};
+  };
 
-  // One plain handshake gives the byte order, the limits and the directory that acts are measured against.
-  void meet_client() {
-    rules::Checker checker(options_.settings);
-    converse_(script::parse_script("").value(),
-              {.on_event = [&](const conversation::Event& event) { checker.on(event); }});
-    tools_.client = checker.status();
-    tally_.client = checker.status().metadata;
-  }
-
-  // What is found at the last moment still gets a little time to be shrunk, and then to be measured.
-  void keep_time(const base::Cancellation& cancellation) {
-    const Time end = base::now() + options_.duration;
-    const Duration extra = std::chrono::seconds(2);
-    for (Lock lock(mutex_); !failure_ && !(tally_.interrupted = cancellation.requested());) {
-      const Time now = base::now();
-      if (now >= end) stop_exploring_.request_stop();
-      if (now >= end + extra) stop_shrinking_.request_stop();
-      const bool over = stop_exploring_.stop_requested() || (exploring_ == 0 && !has_plan());
-      if (now >= end + (2 * extra) || (over && examined_.empty() && next_suspect() == suspects_.end())) break;
-      if (listener_.on_progress) listener_.on_progress(tally_);
-      changed_.wait_for(lock, std::chrono::milliseconds(50));
-    }
-    const Lock lock(mutex_);
-    for (const std::stop_source& source : {stop_exploring_, stop_shrinking_, stop_}) source.request_stop();
-    cancellation.request();
-    changed_.notify_all();
-  }
-
-  void work() {
-    Lock lock(mutex_);
-    try {
-      while (!stop_.stop_requested()) {
-        const std::size_t room = options_.jobs - exploring_ - (examined_.size() * tools_.width);
-        const auto suspect = next_suspect();
-        if (suspect != suspects_.end() && room >= tools_.width) {
-          examine_suspect(suspect, lock);
-        } else if (suspect == suspects_.end() && room != 0 && has_plan()) {
-          explore(lock);
-        } else {
-          changed_.wait(lock);
-          continue;
-        }
-        changed_.notify_all();
+  void start(std::size_t copies, std::function<Sequel()> work) {
+    const auto task = tasks_.insert(tasks_.end(), {copies});
+    busy_ += copies;
+    task->thread = std::jthread([this, task, work = std::move(work)] {
+      Sequel sequel;
+      try {
+        sequel = work();
+      } catch (const std::exception&) {
+        sequel = [error = std::current_exception()] { std::rethrow_exception(error); };
       }
-    } catch (const std::exception&) {
-      if (!lock) lock.lock();
-      if (!failure_) failure_ = std::current_exception();
-    }
+      const std::scoped_lock lock(mutex_);
+      finished_.emplace_back(task, std::move(sequel));
+      one_finished_.notify_one();
+    });
   }
+
+  // Waits a moment for one. False if there is none to wait for.
+  bool finish_a_task() try {
+    if (tasks_.empty()) return false;
+    std::unique_lock lock(mutex_);
+    if (!one_finished_.wait_for(lock, std::chrono::milliseconds(50), [&] { return !finished_.empty(); })) return true;
+    const auto [task, sequel] = std::move(finished_.front());
+    finished_.pop_front();
+    lock.unlock();
+    busy_ -= task->copies;
+    tasks_.erase(task);
+    sequel();
+    tally_.shrinking = shrinking_;
+    if (listener_.on_progress) listener_.on_progress(tally_);
+    return true;
+  } catch (const std::exception&) {
+    if (!failure_) failure_ = std::current_exception();
+    examined_.clear();
+    return true;
+  }
+
+  std::size_t most_copies() const { return std::min(copies_.limit(), options_.copies_it_bears()); }
 
   bool has_plan() const {
     const bool more = options_.conversations == 0 || drawn_ < options_.conversations;
-    return !stop_exploring_.stop_requested() && (more || !retries_.empty());
+    return !stop_exploring_.stop_requested() && (more || !put_off_.empty());
   }
 
-  void explore(Lock& lock) {
-    Plan plan = retries_.empty() ? draw_plan(options_.seed, drawn_++, options_.settings) : std::move(retries_.front());
-    if (!retries_.empty()) retries_.pop_front();
-    std::vector<Trigger> avoided = killers_;
-    if (!plan.bold) avoided.insert(avoided.end(), nuisances_.begin(), nuisances_.end());
-    ++exploring_;
-    lock.unlock();
+  Plan next_plan() {
+    if (put_off_.empty()) return side_.plan(options_.seed, drawn_++);
+    Plan plan = std::move(put_off_.front());
+    put_off_.pop_front();
+    return plan;
+  }
 
-    const std::vector<Act> acts = steer(plan, avoided);
-    std::optional<Time> end;
-    const auto on_turn = [&](host::Session& session) {
-      if (!end) end = base::now() + (3 * options_.settings.patience());
-      if (stop_exploring_.stop_requested() || base::now() > *end) session.stop("the conversation took too long");
-    };
-    const rules::Outcome outcome = converse_(plan.script(), {.on_turn = on_turn});
+  bool start_sitting() {
+    if (!has_plan() || busy_ >= most_copies() || next_suspect() != suspects_.end()) return false;
+    const bool keep = comes_back_ && !known_.to_avoid(side_.acts_of(side_.start_over()).value(), false);
+    // Plans that can share a program are gathered; any other goes at once.
+    std::vector<Plan> plans;
+    while (plans.empty()) {
+      Plan plan = next_plan();
+      (keep && !plan.alone && !plan.patient ? gathered_ : plans).push_back(std::move(plan));
+      if (plans.empty() && (gathered_.size() == plans_in_a_sitting || !has_plan())) plans.swap(gathered_);
+    }
+    if (!keep || !has_plan()) put_off(std::exchange(gathered_, {}));
+    const double haste = plans.front().patient ? 1 : haste_;
+    start(1, [this, sitting = Sitting{std::move(plans), haste}]() mutable -> Sequel {
+      sitting.hold(converse_, side_, known_, 8 * options_.settings.patience(), stop_exploring_.get_token());
+      return [this, sitting = std::move(sitting)] { after(sitting); };
+    });
+    return true;
+  }
 
-    lock.lock();
-    --exploring_;
-    if (outcome.verdict == conversation::Verdict::pass || outcome.verdict == conversation::Verdict::fail) {
-      ++tally_.judged;
-    } else if (!stop_exploring_.stop_requested()) {
+  void put_off(std::span<const Plan> plans) { put_off_.insert(put_off_.end(), plans.begin(), plans.end()); }
+
+  void after(const Sitting& sitting) {
+    using enum conversation::Verdict;
+    if (sitting.start_took) copies_.on_start(*sitting.start_took);
+    comes_back_ = comes_back_ || (sitting.came_back && sitting.haste == haste_);
+    put_off(std::span(sitting.plans).subspan(sitting.reached));
+    const bool judged = sitting.outcome.verdict == pass || sitting.outcome.verdict == fail;
+    tally_.judged += sitting.reached - (judged ? 0 : 1);
+    if (!judged && !stop_exploring_.stop_requested()) {
       ++tally_.unjudged;
       // Nobody sees the script, so its line would only confuse.
-      tally_.reason = outcome.reason.substr(outcome.reason.starts_with("line ") ? outcome.reason.find(": ") + 2 : 0);
+      const std::string& reason = sitting.outcome.reason;
+      tally_.reason = reason.substr(reason.starts_with("line ") ? reason.find(": ") + 2 : 0);
     }
-    for (const rules::Finding& finding : own_findings(outcome.findings))
-      suspect({finding, plan, acts, symptom_of(finding)});
-  }
-
-  // Drops moves until no trigger is left, nor anything that cannot be sent to this client.
-  std::vector<Act> steer(Plan& plan, std::span<const Trigger> avoided) const {
-    while (true) {
-      auto acts = acts_of(plan.script(), tools_.client);
-      auto line = acts ? std::nullopt : std::optional(acts.error());
-      for (auto trigger = avoided.begin(); !line && trigger != avoided.end(); ++trigger)
-        line = trigger->found_in(*acts);
-      if (!line || plan.moves.empty()) return std::move(acts).value_or(std::vector<Act>());
-      plan.drop_move_at(*line);
+    if (tally_.judged > slowed_at_ + conversations_to_regain_haste) change_haste(0.5);
+    for (const Suspect& suspect : sitting.suspects) {
+      const auto alike = std::ranges::count(suspects_, symptom_of(suspect), symptom_of);
+      if (!is_explained(suspect) && std::cmp_less(alike, most_alike_waiting)) suspects_.push_back(suspect);
     }
-  }
-
-  // Deaths come first, and among them short scripts. Each symptom keeps only a few.
-  void suspect(Suspect suspect) {
-    if (is_explained(suspect)) return;
-    const std::string symptom = suspect.symptom;
-    suspects_.push_back(std::move(suspect));
-    suspects_.sort([&](const Suspect& a, const Suspect& b) {
-      const auto rank = [&](const Suspect& one) {
-        return std::tuple(!one.fatal(), seen_symptoms_.contains(one.symptom), one.finding.level != rules::Level::must,
-                          one.plan.moves.size());
+    suspects_.sort([](const Suspect& a, const Suspect& b) {
+      const auto rank = [](const Suspect& one) {
+        return std::tuple(!harms_program(one.finding), one.finding.level != rules::Level::must, one.scripts[0].size());
       };
       return rank(a) < rank(b);
     });
-    std::size_t alike = 0;
-    suspects_.remove_if([&](const Suspect& one) { return one.symptom == symptom && ++alike > 32; });
   }
 
-  bool kills(std::span<const Act> acts) const {
-    return std::ranges::any_of(killers_, [&](const Trigger& trigger) { return trigger.found_in(acts).has_value(); });
+  void change_haste(double factor) {
+    haste_ = std::clamp(haste_ * factor, greatest_haste, 1.0);
+    slowed_at_ = tally_.judged;
   }
 
-  bool is_explained(const Suspect& suspect) const {
-    if (!suspect.fatal()) return seen_symptoms_.contains(suspect.symptom);
-    const auto now_and_then = [&](const Cause& cause) {
-      return cause.shrunk && symptom_of(cause.finding) == suspect.symptom && cause.trigger.found_in(suspect.acts);
-    };
-    return kills(suspect.acts) || always_dies_ || std::ranges::any_of(causes_, now_and_then);
+  static std::string symptom_of(const Suspect& suspect) { return report::symptom_of(suspect.finding); }
+
+  // A plan that met a known cause may hold another further on, so it is held again without that one.
+  bool is_explained(const Suspect& suspect) {
+    if (!known_.explain(suspect.finding, suspect.acts)) return false;
+    const Acts acts = side_.acts_of(commands_of(suspect.plan)).value_or(Acts());
+    if (harms_program(suspect.finding) && known_.to_avoid(acts, true)) put_off_.push_back(suspect.plan);
+    return true;
   }
 
-  // A job is always left to explore, and failures that do not kill get about half of the rest at most.
+  std::size_t width() const { return std::clamp<std::size_t>(most_copies() / 4, 1, widest_examination); }
+
+  // Some room is always left to explore.
   std::list<Suspect>::iterator next_suspect() {
-    const std::size_t most = std::max<std::size_t>((options_.jobs - 1) / tools_.width, 1);
-    if (examined_.size() >= most || stop_shrinking_.stop_requested()) return suspects_.end();
-    const std::size_t harmless = std::ranges::count(examined_, false, &Suspect::fatal);
+    if (!examined_.empty() && (examined_.size() + 1) * width() >= most_copies()) return suspects_.end();
     return std::ranges::find_if(suspects_, [&](const Suspect& one) {
-      const bool too_late = stop_exploring_.stop_requested() && seen_symptoms_.contains(one.symptom);
-      return !too_late && (one.fatal() || 2 * harmless < most) &&
-             std::ranges::count(examined_, one.symptom, &Suspect::symptom) < (one.fatal() ? 2 : 1);
+      const bool several = harms_program(one.finding) && !stop_exploring_.stop_requested();
+      return std::cmp_less(examined_.count(symptom_of(one)), several ? most_alike_examined : 1);
     });
   }
 
-  void examine_suspect(std::list<Suspect>::iterator suspect, Lock& lock) {
-    examined_.splice(examined_.end(), suspects_, suspect);
-    lock.unlock();
-    std::optional<Cause> cause = examine(suspect->finding, suspect->plan.lines(), tools_);
-    lock.lock();
-    const bool learnt_killer = suspect->fatal() && cause && cause->certain() && !kills(cause->acts);
-    if (cause) learn(std::move(*cause), *suspect);
-    suspects_.splice(suspects_.end(), examined_, suspect);
-    // A script that met a known cause may hold another further on, so it runs again without that one.
-    suspects_.remove_if([&](const Suspect& one) {
-      if ((&one == &*suspect && learnt_killer) || (one.fatal() && kills(one.acts))) retries_.push_back(one.plan);
-      return &one == &*suspect || is_explained(one);
-    });
-  }
-
-  bool reported(const Cause& cause) const {
-    return std::ranges::any_of(causes_, [&](const Cause& known) { return known.explains(cause); });
-  }
-
-  void learn(Cause cause, const Suspect& suspect) {
-    const bool familiar = !seen_symptoms_.insert(suspect.symptom).second;
-    if (!cause.shrunk && familiar) {
-      tally_.unexamined += stop_shrinking_.stop_requested() ? 1 : 0;
-      return;
+  bool start_examination() {
+    const auto next = next_suspect();
+    // It does not wait for sittings to end, unless the limit is the user's.
+    if (next == suspects_.end() || (options_.jobs != 0 && busy_ + width() > options_.jobs)) return false;
+    const Suspect suspect = std::move(*next);
+    suspects_.erase(next);
+    if (stop_exploring_.stop_requested() && known_.has_symptom(suspect.finding)) {
+      ++tally_.unexamined;
+      return true;
     }
-    seen_symptoms_.insert(symptom_of(cause.finding));
-    const bool kills = suspect.fatal() && cause.certain();
-    if (cause.shrunk && cause.failures != 0 && cause.finding.level == rules::Level::must)
-      (kills ? killers_ : nuisances_).push_back(cause.trigger);
-    if (kills && cause.trigger.empty()) {
-      always_dies_ = true;
-      stop_exploring_.request_stop();
-    }
-    const auto stands = [&](const Cause& one) { return one.explains(cause) && !one.yields_to(cause); };
-    if (std::ranges::any_of(causes_, stands)) return;
-    std::vector<std::string> replaced;
-    std::erase_if(causes_, [&](const Cause& one) {
-      if (one.explains(cause)) replaced.push_back(one.name());
-      return one.explains(cause);
+    const Converse counted = [this](const script::Script& script, const Terms& terms) {
+      ++shrinking_;
+      return converse_(script, terms);
+    };
+    const Laboratory laboratory{counted,          side_, known_, haste_, width(), stop_shrinking_.get_token(),
+                                stop_.get_token()};
+    examined_.insert(symptom_of(suspect));
+    start(laboratory.width, [this, suspect, laboratory]() -> Sequel {
+      return [this, suspect, cause = examine(suspect.finding, suspect.scripts, laboratory)] { after(suspect, cause); };
     });
-    listener_.on_cause(causes_.emplace_back(std::move(cause)), replaced);
+    return true;
   }
 
+  void after(const Suspect& suspect, const std::optional<Cause>& cause) {
+    if (const auto entry = examined_.find(symptom_of(suspect)); entry != examined_.end()) examined_.erase(entry);
+    const bool false_alarm = cause && cause->failures == 0 && suspect.may_be_haste;
+    const bool looks_known = cause && !cause->shrunk && known_.has_symptom(cause->finding);
+    if ((false_alarm || looks_known) && stop_shrinking_.stop_requested()) ++tally_.unexamined;
+    if (false_alarm) {
+      change_haste(2);
+      // Those that wait came of the same haste.
+      suspects_.remove_if(
+          [&](const Suspect& one) { return one.may_be_haste && symptom_of(one) == symptom_of(suspect); });
+    }
+    const bool is_new = cause && !false_alarm && !looks_known && known_.add(*cause);
+    if (is_new && cause->certain() && cause->finding.ending && cause->trigger.empty()) stop_exploring_.request_stop();
+    is_explained(suspect);
+    suspects_.remove_if(std::bind_front(&Search::is_explained, this));
+    if (is_new) listener_.on_cause(*cause);
+  }
+
+  const Side& side_;
   const Converse& converse_;
   const SearchOptions& options_;
   const SearchListener& listener_;
   std::stop_source stop_exploring_;
   std::stop_source stop_shrinking_;
   std::stop_source stop_;
-  ExaminationTools tools_{.converse =
-                              [this](const script::Script& script, const host::Observer& hooks) {
-                                rules::Outcome outcome = converse_(script, hooks);
-                                const Lock lock(mutex_);
-                                ++tally_.shrinking;
-                                return outcome;
-                              },
-                          .settings = options_.settings,
-                          .width = std::clamp<std::size_t>(options_.jobs / 2, 1, 3),
-                          .known_to_kill =
-                              [this](std::span<const Act> acts) {
-                                const Lock lock(mutex_);
-                                return kills(acts);
-                              },
-                          .reported =
-                              [this](const Cause& cause) {
-                                const Lock lock(mutex_);
-                                return reported(cause);
-                              },
-                          .stop_shrinking = stop_shrinking_.get_token(),
-                          .stop = stop_.get_token()};
+
+  Copies copies_{options_.jobs};
+  std::size_t busy_ = 0;  // copies
+  double haste_ = greatest_haste;
+  std::uint64_t slowed_at_ = 0;
+  bool comes_back_ = false;
+  std::uint64_t drawn_ = 0;
+  std::deque<Plan> put_off_;
+  std::vector<Plan> gathered_;
+  std::list<Suspect> suspects_;
+  std::multiset<std::string> examined_;  // symptoms
+  KnownCauses known_;
+  SearchTally tally_;
+  std::atomic<std::uint64_t> shrinking_ = 0;
+  std::exception_ptr failure_;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
-  std::uint64_t drawn_ = 0;
-  std::size_t exploring_ = 0;
-  std::deque<Plan> retries_;
-  std::list<Suspect> suspects_;
-  std::list<Suspect> examined_;
-  std::vector<Cause> causes_;
-  std::vector<Trigger> killers_;    // kill every time
-  std::vector<Trigger> nuisances_;  // kill now and then, or break a rule that ends the conversation or wastes its time
-  std::set<std::string> seen_symptoms_;
-  bool always_dies_ = false;
-  SearchTally tally_;
-  std::exception_ptr failure_;
+  std::condition_variable one_finished_;
+  std::deque<std::pair<std::list<Task>::iterator, Sequel>> finished_;
+  std::list<Task> tasks_;  // last, so that the threads end before what they use
 };
 
 }  // namespace
 
-SearchTally search_client(const Converse& converse, const SearchOptions& options, const SearchListener& listener,
-                          const base::Cancellation& cancellation) {
-  return ClientSearch(converse, options, listener).run(cancellation);
+SearchTally search(Side& side, const Converse& converse, const SearchOptions& options, const SearchListener& listener,
+                   const base::Cancellation& cancellation) {
+  const auto client = side.meet(converse).client;
+  SearchTally tally = Search(side, converse, options, listener).run(cancellation);
+  tally.client = client;
+  return tally;
 }
 
 }  // namespace pipespec::search
