@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 #include <sys/socket.h>
 
+#include <filesystem>
+
 #include "client/reference_program.h"
 #include "client/test_received.h"
 #include "client/test_start.h"
@@ -108,6 +110,18 @@ TEST_F(ServiceTest, StartsAfreshAfterEachWayThatASessionCanEnd) {
     while (service.statistics().sessions == sessions) std::this_thread::yield();
   }
   expect_a_fresh_session();
+}
+
+TEST_F(ServiceTest, HasNoMoreThreadsOrDescriptorsAfterHundredsOfSessions) {
+  const auto count_in = [](const char* folder) {
+    return std::ranges::distance(std::filesystem::directory_iterator(folder));
+  };
+  start_in(State::active, service, host);
+  const auto threads = count_in("/proc/self/task");
+  const auto descriptors = count_in("/proc/self/fd");
+  for (int session = 0; session < 200; ++session) host.handshake();
+  EXPECT_LE(count_in("/proc/self/task"), threads + 1);  // the kernel may still list one that has just been joined
+  EXPECT_EQ(count_in("/proc/self/fd"), descriptors);
 }
 
 TEST_F(ServiceTest, AnswersAHostThatHasNoMoreToSay) {
