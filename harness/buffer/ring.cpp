@@ -13,7 +13,11 @@ std::size_t usable_capacity(std::size_t wanted) {
   return std::bit_ceil(std::max(wanted, Ring::cell_size));
 }
 
-Duration monotonic_time() { return std::chrono::steady_clock::now().time_since_epoch(); }
+Duration monotonic_time() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
 
 }  // namespace
 
@@ -39,18 +43,18 @@ bool Ring::wait(Duration timeout) {
   return true;
 }
 
-bool Ring::request_signal() {
+[[gnu::hot]] bool Ring::request_signal() {
   std::uint64_t head = tail_.load(std::memory_order_relaxed);
   const std::uint64_t asleep = head | reader_asleep;
   return head_.compare_exchange_strong(head, asleep, std::memory_order_relaxed) || head == asleep;
 }
 
-void Ring::sleep(Duration timeout) {
+[[gnu::hot]] void Ring::sleep(Duration timeout) {
   await_signal(timeout);
   woken_ = false;
 }
 
-void Ring::await_signal(Duration timeout) {
+[[gnu::hot]] void Ring::await_signal(Duration timeout) {
   const Duration until = monotonic_time() + std::clamp<Duration>(timeout, 0s, 1h);
   const timespec deadline{static_cast<time_t>(until / 1s), static_cast<long>((until % 1s).count())};
   sem_clockwait(&ready_, CLOCK_MONOTONIC, &deadline);

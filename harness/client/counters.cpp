@@ -60,7 +60,7 @@ bool Selection::has_news() const {
                              [&](std::uint16_t uid) { return counters_->value(uid) != reported_[uid]; });
 }
 
-std::span<const wire::Sample> Selection::sample() {
+[[gnu::hot]] std::span<const wire::Sample> Selection::sample() {
   samples_.resize(uids_.size());
   std::ranges::transform(uids_, samples_.begin(), [&](std::uint16_t uid) {
     const std::uint32_t value = counters_->value(uid);

@@ -176,7 +176,7 @@ void Machine::deactivate_timeline() {
   timeline_.turn_off();
 }
 
-void Machine::on_wake(Time now) {
+[[gnu::hot]] void Machine::on_wake(Time now) {
   now_ = now;
   if (now < session_.next_capture || session_.periodic.empty()) return;
   const std::int64_t missed = (now - session_.next_capture) / session_.period;
@@ -190,7 +190,7 @@ void Machine::capture_the_rest(Time now) {
     capture(wire::CaptureKind::periodic, session_.periodic, now);
 }
 
-bool Machine::admit_capture() {
+[[gnu::hot]] bool Machine::admit_capture() {
   if (session_.lossless || session_.output.size() <= settings_.backlog / 4) return true;
   ++dropped_captures_;
   timeline_.drop_capture();
@@ -208,7 +208,7 @@ void Machine::end_job(Time now, JobTicket ticket) {
     capture(wire::CaptureKind::post_job, session_.per_job, now);
 }
 
-void Machine::capture(wire::CaptureKind kind, Selection& selection, Time now) {
+[[gnu::hot, gnu::flatten]] void Machine::capture(wire::CaptureKind kind, Selection& selection, Time now) {
   // Two captures may fall on one tick of the clock, and a counter's timestamps must still rise.
   last_timestamp_ = std::max(now, last_timestamp_ + Duration(1));
   send(wire::CaptureSpan{kind, static_cast<std::uint64_t>(last_timestamp_.count()), session_.object_id,

@@ -1,5 +1,8 @@
 // One thread drives the machine and writes. While there is a link, a second does nothing but read. The program's
 // threads reach the machine through the ring, or under the lock, which no thread holds during I/O.
+//
+// What a periodic capture runs is marked hot, here and in the machine and the ring, which puts it on the same few
+// pages. The pump wakes with cold caches, so its cost is in the pages that it touches.
 #include "client/service.h"
 
 #include <unistd.h>
@@ -223,7 +226,7 @@ void Service::serve(transport::Connection& connection, Lock& lock) {
   if (!closed) statistics_.last_error = closed.error();
 }
 
-void Service::pump(Link& link, Lock& lock) {
+[[gnu::hot]] void Service::pump(Link& link, Lock& lock) {
   while (true) {
     forward_records();
     const bool has_answers = link.has_input;
@@ -261,7 +264,7 @@ bool Service::write_some(Link& link, Lock& lock) {
 }
 
 // While the program makes output the pump comes back for it unasked, which spares the program a system call each time.
-void Service::rest(Link& link, Lock& lock) {
+[[gnu::hot]] void Service::rest(Link& link, Lock& lock) {
   pump_idle_ = !std::exchange(program_busy_, false) && machine_.output_size() == 0 && ring_.request_signal();
   const Time time = now();
   Time until = std::min(machine_.wake_time(), hold_until_);
@@ -284,7 +287,7 @@ void Service::listen_to_host(Link& link, Lock& lock) {
   }
 }
 
-void Service::forward_records() {
+[[gnu::hot]] void Service::forward_records() {
   // Only what is there now, or busy writers could keep the lock from ever being let go.
   const std::uint64_t last = ring_.reserved();
   for (Bytes packet; ring_.released() < last && !(packet = ring_.read()).empty(); ring_.release()) {
@@ -295,7 +298,7 @@ void Service::forward_records() {
     machine_.end(ends_.front().guid);
 }
 
-void Service::handle_commands(Link& link) {
+[[gnu::hot]] void Service::handle_commands(Link& link) {
   if (!link.has_input || link.ending) return;
   link.last_command = now();
   while (link.has_input && machine_.has_room_for_answers()) {
@@ -311,7 +314,7 @@ void Service::handle_commands(Link& link) {
   publish_state();
 }
 
-void Service::end_hold_if_due() {
+[[gnu::hot]] void Service::end_hold_if_due() {
   if (!machine_.holding() || !(lossless_ ? machine_.has_had_selection() : now() >= hold_until_)) return;
   machine_.end_hold();
   hold_until_ = never;
@@ -319,7 +322,7 @@ void Service::end_hold_if_due() {
 }
 
 // A program may be over before its host has asked for anything, so stop() waits while the hold still serves a purpose.
-void Service::end_link_if_due(Link& link) {
+[[gnu::hot]] void Service::end_link_if_due(Link& link) {
   if (link.ending || !(stopping_ || link.input_over)) return;
   const bool held = lossless_ ? machine_.holding() : machine_.state() == State::active && machine_.awaits_host();
   if (held && !link.input_over) return;
