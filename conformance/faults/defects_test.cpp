@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <map>
 #include <random>
 
 #include "certify/script_cases.h"
@@ -12,7 +13,6 @@
 namespace pipespec::mutants {
 namespace {
 
-using ::testing::ElementsAre;
 using ::testing::UnorderedElementsAre;
 
 const std::vector<certify::NamedScript>& every_case() {
@@ -37,7 +37,7 @@ report::Run certified(const Mutant& mutant) {
   return run;
 }
 
-[[maybe_unused]] std::vector<std::string> titles_of(const Mutant& mutant) {
+std::vector<std::string> titles_of(const Mutant& mutant) {
   std::vector<std::string> titles;
   for (const report::Defect& defect : certified(mutant).defects) titles.push_back(defect.title);
   return titles;
@@ -83,23 +83,81 @@ Mutant both(const Mutant& a, const Mutant& b) {
   return pair;
 }
 
+const report::Run& alone(const Mutant& fault) {
+  static std::map<std::string_view, report::Run> runs;
+  if (!runs.contains(fault.name)) runs.emplace(fault.name, certified(fault));
+  return runs.at(fault.name);
+}
+
+// A case in which neither fault shows alone is not run again.
+report::Run together(const Mutant& a, const Mutant& b) {
+  report::Run run = alone(a);
+  for (std::size_t index = 0; index < run.cases.size(); ++index) {
+    if (run.cases[index].outcome.findings.empty() && alone(b).cases[index].outcome.findings.empty()) continue;
+    run.cases[index] = result_of(both(a, b), every_case()[index]);
+  }
+  run.defects = report::find_defects(run);
+  return run;
+}
+
 // Whether `fault` still shows in its own case, and is not hidden behind the other fault of `pair`.
 bool shows_in(const Mutant& pair, const Mutant& fault, const Mutant& other) {
-  const auto& named = *std::ranges::find(every_case(), fault.caught_by, &certify::NamedScript::id);
-  const auto breaks_rule = [&](const Mutant& mutant) {
-    return std::ranges::any_of(result_of(mutant, named).outcome.findings,
-                               [&](const rules::Finding& finding) { return finding.rule->id == fault.rule; });
+  const auto named = std::ranges::find(every_case(), fault.caught_by, &certify::NamedScript::id);
+  const auto breaks_rule = [&](const report::CaseResult& result) {
+    return std::ranges::any_of(result.outcome.findings,
+                               [&](const auto& found) { return found.rule->id == fault.rule; });
   };
-  return breaks_rule(pair) && !breaks_rule(other);
+  return !breaks_rule(alone(other).cases.at(static_cast<std::size_t>(named - every_case().begin()))) &&
+         breaks_rule(result_of(pair, *named));
 }
 
 std::string_view area_of(std::string_view id) { return id.substr(0, id.find_first_of("./")); }
+
+Mutant fault_named(std::string_view name) {
+  const std::vector<Mutant> faults = planted_faults();
+  return *std::ranges::find(faults, name, &Mutant::name);
+}
+
+// It reads once for each command, and loses what is not whole by then.
+Mutant loses_split_commands() {
+  return {.name = "loses-split-commands",
+          .on_command =
+              [](Tamper& t) {
+                if (!std::exchange(t.kept, {}).empty()) drop(t);
+              },
+          .after_read = [](Tamper& t) { t.kept.assign(t.unfinished_command.begin(), t.unfinished_command.end()); }};
+}
+
+TEST(Defects, OneFaultUnderSeveralRulesIsOneAndOthersStayApart) {
+  const Mutant three =
+      both(both(loses_split_commands(), fault_named("per-job-ignored")), fault_named("throws-without-ack"));
+  EXPECT_THAT(titles_of(three),
+              UnorderedElementsAre("The program dies (SIGABRT) when the host hangs up",
+                                   "Commands that arrive in two reads are lost", "Per-job selections get no echo"));
+}
+
+std::string_view gatord_verdict_of(const Mutant& mutant) {
+  report::Run run;
+  for (const certify::NamedScript& named : every_case()) {
+    if (named.script.profile == conversation::Profile::gatord) run.cases.push_back(result_of(mutant, named));
+  }
+  return run.verdict_of(conversation::Profile::gatord);
+}
+
+TEST(GatordVerdict, CountsOnlyWhatHurtsWithGatord) {
+  const Mutant never_echoes{.name = "never-echoes", .on_packet = on(wire::PacketType::periodic_selection, drop)};
+  const Mutant eager{.name = "eager", .on_connect = [](Tamper& t) { t.command(wire::PacketType::ack); }};
+  for (const Mutant& harmless : {never_echoes, eager, fault_named("per-job-ignored"), fault_named("header-read-once")})
+    EXPECT_EQ(gatord_verdict_of(harmless), "pass") << harmless.name;
+  for (const char* name : {"selection-ignored", "at-most-four-uids", "set-count-left-zero", "hangs-up-on-unlisted"})
+    EXPECT_EQ(gatord_verdict_of(fault_named(name)), "fail") << name;
+}
 
 TEST(Defects, DISABLED_NineInTenFaultsGiveExactlyOne) {
   const std::vector<Mutant> faults = planted_faults();
   std::size_t right = 0;
   for (const Mutant& fault : faults) {
-    const report::Run run = certified(fault);
+    const report::Run& run = alone(fault);
     right += run.defects.size() == 1 ? 1 : 0;
     fmt::print("{}{}\n{}", run.defects.size() == 1 ? "" : "SPLIT ", fault.name, account_of_defects(run));
   }
@@ -123,7 +181,7 @@ TEST(Defects, DISABLED_FaultsInDifferentAreasAreNeverOne) {
         continue;
       }
       ++tried;
-      const report::Run run = certified(pair);
+      const report::Run run = together(*a, *b);
       EXPECT_GE(run.defects.size(), 2U) << a->name << " and " << b->name << '\n' << account_of_defects(run);
     }
   }

@@ -49,7 +49,7 @@ class Pool {
         rules::Outcome outcome = one.run();
         if (cancellation_.requested()) return;
         deliver(*index, {one.id, one.profile, one.summary, one.again, std::move(outcome), base::now() - start,
-                         one.circumstances ? one.circumstances() : report::Circumstances()});
+                         one.circumstances ? one.circumstances() : report::Circumstances(), one.least_duration});
       }
     } catch (const std::exception& error) {
       const std::scoped_lock lock(mutex_);

@@ -86,9 +86,11 @@ void CircumstanceLog::on_write(Connection& connection, const conversation::Event
   if (written.partial().empty()) return;
   const auto header = written.header();
   if (header) on_header(*header);
+  const std::string_view where = !header                                         ? "header arrives in two reads"
+                                 : written.partial().size() == wire::header_size ? "body comes after its header"
+                                                                                 : "body arrives in two reads";
   add({.kind = fmt::format("a {} arrives in two reads", noun),
-       .detail = fmt::format("a {}'s {}", noun,
-                             header ? "body does not come with its header" : "header arrives in two reads"),
+       .detail = fmt::format("a {}'s {}", noun, where),
        .garbled = fmt::format("{} that arrive in two reads are lost", subject)});
 }
 

@@ -64,8 +64,10 @@ class Grouping {
     std::ranges::stable_sort(own, {}, [&](Sighting one) {
       const CaseResult& result = run_.result(one);
       const Finding& finding = run_.finding(one);
-      const bool on_topic = result.id.starts_with(finding.rule->id.substr(0, finding.rule->id.find('.')));
-      return std::tuple(is_softened(finding), kinds_in(result, true).size(), result.circumstances.size(), !on_topic);
+      const bool on_topic =
+          !is_vague(finding) && result.id.starts_with(finding.rule->id.substr(0, finding.rule->id.find('.')));
+      return std::tuple(is_softened(finding), kinds_in(result, true).size(), result.circumstances.size(), !on_topic,
+                        result.least_duration);
     });
     for (const Sighting one : own) place(one);
     for (const auto& [one, origin] : followers) {
@@ -73,7 +75,10 @@ class Grouping {
         return std::ranges::count(defect.sightings, origin) != 0;
       })->sightings.push_back(one);
     }
-    for (Defect& defect : defects_) defect.title = title(defect);
+    for (Defect& defect : defects_) {
+      defect.title = title(defect);
+      defect.spares_gatord = spares_gatord(defect);
+    }
     return std::move(defects_);
   }
 
@@ -141,7 +146,7 @@ class Grouping {
   const Circumstance* garbling_in(Sighting one) const {
     const Finding& finding = run_.finding(one);
     const Circumstance* trigger = trigger_in(run_.result(one));
-    const bool misread = finding.level == rules::Level::must && !is_vague(finding);
+    const bool misread = finding.rule->level == rules::Level::must && !is_vague(finding);
     return misread && trigger != nullptr && !trigger->garbled.empty() && needs_unusual(one) ? trigger : nullptr;
   }
 
@@ -149,6 +154,14 @@ class Grouping {
     const Circumstance* garbling = garbling_in(plain);
     return garbling != nullptr && garbling_in(other) != nullptr &&
            kinds_in(run_.result(other)).contains(garbling->kind);
+  }
+
+  // The rule's basis speaks of gatord, but this defect takes something that gatord does not do.
+  bool spares_gatord(const Defect& defect) const {
+    constexpr auto gatord = conversation::Profile::gatord;
+    const auto in_gatord_case = [&](Sighting one) { return run_.result(one).profile == gatord; };
+    return run_.count(Verdict::pass, gatord) != 0 && std::ranges::none_of(defect.sightings, in_gatord_case) &&
+           needs_unusual(defect.clearest()) && run_.finding(defect.clearest()).rule->harmed == rules::Harmed::gatord;
   }
 
   std::string title(const Defect& defect) const {
@@ -181,7 +194,7 @@ void sort_gravest_first(std::vector<Defect>& defects, const Run& run) {
   std::ranges::stable_sort(defects, {}, [&](const Defect& defect) {
     const Finding& finding = run.finding(defect.clearest());
     return std::tuple(finding.level != rules::Level::must, run.is_known(defect),
-                      -std::to_underlying(finding.rule->harmed), -std::ssize(run.cases_of(defect)));
+                      -std::to_underlying(run.harmed_by(defect)), -std::ssize(run.cases_of(defect)));
   });
 }
 

@@ -48,7 +48,7 @@ Json defect_json(const Run& run, const Defect& defect) {
           {"rules", texts_json(run.rules_of(defect))},
           {"cases", texts_json(run.cases_of(defect))},
           {"known", run.is_known(defect)},
-          {"harms", name_of(finding.rule->harmed)},
+          {"harms", name_of(run.harmed_by(defect))},
           {"again", result.again},
           {"evidence", finding_json(run, result, finding)}};
 }

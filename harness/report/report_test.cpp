@@ -10,6 +10,8 @@
 #include "report/report_files.h"
 #include "report/rule_text.h"
 #include "report/terminal.h"
+#include "rules/checker.h"
+#include "wire/packet.h"
 #include "wire/test_support.h"
 
 namespace pipespec::report {
@@ -119,6 +121,68 @@ TEST(KnownFailures, MustKeepFailingUnlessFlakyOrNotFullyRun) {
   EXPECT_EQ(run_of({passed}, "survival.program-lives a/* flaky").exit_status(), ExitStatus::kept);
   EXPECT_EQ(run_of({case_with("a/1", Verdict::inconclusive)}, "survival.program-lives a/*").exit_status(),
             ExitStatus::no_verdict);
+}
+
+TEST(KnownFailures, StayWhereTheirRuleCouldNotBeChecked) {
+  CaseResult passed = case_with("a/1", Verdict::pass);
+  passed.outcome.unchecked = {{"clock.monotonic-raw", "the clocks are too close"}};
+  const report::Run run = run_of({passed}, "clock.monotonic-raw *");
+  EXPECT_EQ(run.exit_status(), ExitStatus::kept);
+  for (const std::string& text : {summary_text(run), json_report(run), junit_report(run), html_report(run)})
+    EXPECT_THAT(text, HasSubstr("clock.monotonic-raw: the clocks are too close"));
+}
+
+TEST(KnownFailures, AreWrittenSoThatTheSameRunPassesAndNoOther) {
+  const std::vector cases = {death_in("a/1"), death_in("script/my #file*"), case_with("a/2", Verdict::pass)};
+  const std::string text = known_failures_text(run_of(cases, "capture.stops b/* flaky\ncapture.stops a/2"));
+  EXPECT_THAT(text, HasSubstr("# The program dies.\n"));
+  EXPECT_THAT(text, HasSubstr("b/* flaky"));
+  EXPECT_EQ(run_of(cases, text).exit_status(), ExitStatus::kept) << text;
+  EXPECT_EQ(run_of({cases[0], cases[1], death_in("a/2")}, text).exit_status(), ExitStatus::broken);
+}
+
+TEST(KnownFailures, AreNotLostToARunThatJudgesNothing) {
+  const std::string path = ::testing::TempDir() + "pipespec-known-" + std::to_string(getpid());
+  std::ofstream(path) << "capture.stops *";
+  ReportFiles files({.known_failures = path}, {}, path);
+  files.write(run_of({case_with("a/1", Verdict::inconclusive)}));
+  EXPECT_EQ(testing::read_text_file(path), "capture.stops *");
+  std::filesystem::remove(path);
+}
+
+TEST(Reports, SkipsAloneAreNoVerdict) {
+  EXPECT_EQ(run_of({case_with("a/1", Verdict::skip)}).exit_status(), ExitStatus::no_verdict);
+  EXPECT_EQ(run_of({case_with("a/1", Verdict::skip), case_with("a/2", Verdict::pass)}).exit_status(), ExitStatus::kept);
+}
+
+TEST(Reports, ThePageNamesTheFieldsBesideTheBytes) {
+  for (const ByteOrder order : {ByteOrder::little, ByteOrder::big}) {
+    const wire::Counter counter{.uid = 1, .max_uid = 1, .counter_class = wire::CounterClass{9}, .name = "<a>"};
+    ByteVector stream = to_bytes(wire::Packet(wire::Metadata{}), order);
+    append(stream, to_bytes(wire::Packet(wire::Directory{.categories = {{"c", {counter}}}}), order));
+    const std::string page = html_report(run_of({case_with("a/1", Verdict::fail, rules::check_recording(stream))}));
+    EXPECT_THAT(page, HasSubstr(std::string(order == ByteOrder::big ? "00</mark> <mark>09" : "09</mark> <mark>00") +
+                                "</mark> </td><td class=\"tight\">counter 0: class</td><td>9</td>"));
+    EXPECT_THAT(page, HasSubstr("&lt;a&gt;"));
+  }
+}
+
+CaseResult death_when(std::string circumstance, const char* signal, std::string output) {
+  CaseResult result = death_in(circumstance + output);
+  result.outcome.findings[0].ending = {signal, {}, std::move(output)};
+  result.circumstances = {{std::move(circumstance)}};
+  return result;
+}
+
+TEST(Defects, DeathsAreToldApartByWhatWasDoneAndByTheProgramsOwnReason) {
+  const auto count = [](CaseResult a, CaseResult b) { return run_of({std::move(a), std::move(b)}).defects.size(); };
+  EXPECT_EQ(count(death_when("x", "SIGABRT", "bad fd 3"), death_when("x", "SIGABRT", "bad fd 17")), 1U);
+  EXPECT_EQ(count(death_when("x", "SIGSEGV", "loading"), death_when("x", "SIGSEGV", "frame done")), 1U);
+  EXPECT_EQ(count(death_when("x", "SIGABRT", "bad fd"), death_when("x", "SIGABRT", "no room")), 2U);
+  EXPECT_EQ(count(death_when("x", "SIGABRT", ""), death_when("x", "SIGPIPE", "")), 2U);
+  EXPECT_EQ(count(death_when("x", "SIGSEGV", ""), death_when("y", "SIGSEGV", "")), 2U);
+  EXPECT_EQ(run_of({death_when("it rains", "SIGSEGV", "")}).defects.at(0).title,
+            "The program dies (SIGSEGV) when it rains");
 }
 
 // Version 1 as released. Every later release must read it.

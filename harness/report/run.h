@@ -18,6 +18,7 @@ struct CaseResult {
   rules::Outcome outcome;
   Duration duration{};
   Circumstances circumstances{};
+  Duration least_duration{};  // that it would wait if all went well; a short case makes clear evidence
 };
 
 // One finding of one case, by their places in Run::cases and in that case's findings.
@@ -32,6 +33,7 @@ struct Defect {
   std::string title;
   std::vector<Sighting> sightings;   // never empty
   std::vector<std::string> notes{};  // more lines of evidence, such as a short script
+  bool spares_gatord = false;        // its rule harms gatord, but gatord does not do what brings it on
 
   // The one to show. It has the defect's level, and its case's command repeats the defect.
   Sighting clearest() const { return sightings.front(); }
@@ -69,6 +71,9 @@ struct Run {
   // Each once, starting with the clearest sighting's.
   std::vector<std::string_view> cases_of(const Defect& defect) const;
   std::vector<std::string_view> rules_of(const Defect& defect) const;
+  rules::Harmed harmed_by(const Defect& defect) const {
+    return defect.spares_gatord ? rules::Harmed::other_hosts : finding(defect.clearest()).rule->harmed;
+  }
   // Whether known failures cover all of it that has its level.
   bool is_known(const Defect& defect) const;
 

@@ -85,6 +85,13 @@ std::string harm_text(const rules::Finding& finding) {
   return fmt::format("not a must here, since {}", finding.excuse.empty() ? "it may be harmless" : finding.excuse);
 }
 
+std::string harm_text(const Run& run, const Defect& defect) {
+  const rules::Finding& finding = run.finding(defect.clearest());
+  if (!defect.spares_gatord || finding.level != finding.rule->level) return harm_text(finding);
+  return fmt::format("harms {}: a host that does this loses data, though no gatord case does it",
+                     name_of(run.harmed_by(defect)));
+}
+
 std::string finding_text(const rules::Finding& finding, bool known) {
   return fmt::format("{}    {}\n", evidence_text(finding, known, 8), harm_text(finding));
 }
@@ -120,7 +127,7 @@ std::string defect_text(const Run& run, const Defect& defect, bool colour) {
   text += evidence_text(run.finding(shown), false, 2);
   for (const std::string& note : defect.notes) text += "  " + base::printable(note) + '\n';
   const std::size_t rules = run.rules_of(defect).size();
-  return text + fmt::format("  {}\n  cases: {}{}\n  again: {}\n", harm_text(run.finding(shown)),
+  return text + fmt::format("  {}\n  cases: {}{}\n  again: {}\n", harm_text(run, defect),
                             some_of(cases, screen_columns * 2 / 3),
                             rules > 1 ? fmt::format(", under {} rules", rules) : "", run.result(shown).again);
 }

@@ -12,6 +12,7 @@ bool wants_colour();
 std::string place_text(const rules::Place& place);
 // Who is harmed, and how.
 std::string harm_text(const rules::Finding& finding);
+std::string harm_text(const Run& run, const Defect& defect);
 // What broke, where and why it matters, as indented lines.
 std::string finding_text(const rules::Finding& finding, bool known = false);
 

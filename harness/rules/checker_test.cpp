@@ -115,6 +115,48 @@ TEST(Recordings, AnUndeclaredGuidMayHaveBeenLostInAStall) {
   EXPECT_FALSE(any_must(findings));
 }
 
+std::vector<Finding> check_live(const std::string& name) {
+  using enum conversation::EventKind;
+  const ByteVector stream = testing::read_recording(name + ".client.bin");
+  const std::size_t metadata_size = wire::header_size + wire::Reader(stream, ByteOrder::little).record<8>(0)->u32<4>();
+  Checker checker({});
+  checker.on({connected});
+  checker.on({.kind = bytes, .bytes = Bytes(stream).first(metadata_size)});
+  const ByteVector ack = to_bytes(wire::Packet(wire::RawPacket{wire::PacketType::ack, {}}), ByteOrder::little);
+  checker.on({.kind = bytes, .side = wire::Sender::host, .bytes = ack});
+  checker.on({.kind = bytes, .bytes = Bytes(stream).subspan(metadata_size)});
+  checker.on({finished});
+  return checker.findings();
+}
+
+TEST(Gatord, WhatCostsItDataIsAMustAndAMovedUidIsNot) {
+  for (const auto check : {check_file, check_live}) {
+    EXPECT_THAT(ids_at(Level::must, check("names-collide")), ElementsAre("directory.names-distinct"));
+    EXPECT_THAT(ids_at(Level::must, check("description-changes")), ElementsAre("directory.counters-unchanged"));
+    EXPECT_THAT(ids_at(Level::must, check("uid-moves")), IsEmpty());
+    EXPECT_THAT(ids_at(Level::should, check("uid-moves")), ::testing::Contains("directory.uids-stay"));
+  }
+}
+
+TEST(Gatord, TheCountersOfASetShareItsNameAndDoNotCollide) {
+  wire::Directory directory{.counter_sets = {{1, 2, "s"}, {2, 0, "unused"}},
+                            .categories = {{"c",
+                                            {{.uid = 1, .max_uid = 1, .counter_set = 1, .name = "a b"},
+                                             {.uid = 2, .max_uid = 2, .counter_set = 1, .name = "a_b"}}}}};
+  EXPECT_THAT(check_recording(stream_of({directory})), IsEmpty());
+  directory.counter_sets = {{1, 1, "s_t"}, {2, 1, "t"}};
+  directory.categories.push_back({"c_s", {{.uid = 3, .max_uid = 3, .counter_set = 2, .name = "other"}}});
+  EXPECT_THAT(ids_at(Level::must, check_recording(stream_of({directory}))), ElementsAre("directory.names-distinct"));
+}
+
+TEST(Guids, AReusedOneIsMarked) {
+  const wire::TimelineMessages messages{.messages = {wire::Entity{7}, wire::Event{1, 2, 7}}};
+  const ByteVector stream = stream_of({two_counters, standard_timeline_directory(wire::ThreadIdSize::eight), messages});
+  const Place place = check_recording(stream).at(0).place.value();
+  EXPECT_EQ(place.size, 8U);
+  EXPECT_EQ(wire::Reader(stream, native_order).record<8>(place.byte)->u64<0>(), 7U);
+}
+
 TEST(Guids, ReuseIsSeenWhetherTheyCountUpOrNot) {
   for (const std::uint64_t step : {std::uint64_t{1}, std::uint64_t{900}, std::uint64_t{0x9e3779b97f4a7c15}}) {
     for (const std::uint64_t reused : {0, 1, 2999}) {
