@@ -16,6 +16,11 @@ constexpr std::uint64_t many_intervals = 20;
 }  // namespace
 
 void PeriodicWatch::on_echo(const Selection& echo) {
+  start(echo);
+  echo_place_ = context_.findings.place_of(in_body(0));
+}
+
+void PeriodicWatch::start(const Selection& echo) {
   finish();
   const Duration old_period = selection_.period();
   selection_.on_echo(echo);
@@ -27,7 +32,6 @@ void PeriodicWatch::on_echo(const Selection& echo) {
   seen_in_round_ = 0;
   context_.status.capturing = !selection_.active().empty();
   round_started_ = context_.status.capturing ? context_.now + old_period : never;
-  echo_place_ = context_.findings.place_of(in_body(0));
 }
 
 void PeriodicWatch::take_as_echoed(const Selection& command) {
@@ -35,8 +39,7 @@ void PeriodicWatch::take_as_echoed(const Selection& command) {
   Selection echo = command;
   std::erase_if(echo.uids, [&](std::uint16_t uid) { return !counters || counters->find(uid) == nullptr; });
   selection_.on_command(command);
-  on_echo(echo);
-  echo_place_.reset();
+  start(echo);
 }
 
 void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {

@@ -35,6 +35,7 @@ class PeriodicWatch {
     Intervals intervals;
   };
 
+  void start(const Selection& echo);
   void measure(Intervals& intervals, Time stamp) const;
   void judge_period(std::uint16_t uid, const Intervals& intervals);
   void report_missing(const std::string& how);
