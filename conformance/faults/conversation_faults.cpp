@@ -10,21 +10,6 @@ using enum wire::PacketType;
 using wire::JobSelection;
 using wire::PeriodicSelection;
 
-Mutant of_commands(std::string_view name, std::string_view rule, std::string_view caught_by, Filter filter) {
-  return {.name = name, .rule = rule, .caught_by = caught_by, .on_command = std::move(filter)};
-}
-
-Mutant of_packets(std::string_view name, std::string_view rule, std::string_view caught_by, Filter filter) {
-  return {.name = name, .rule = rule, .caught_by = caught_by, .on_packet = std::move(filter)};
-}
-
-// A filter that acts only when `condition` holds.
-Filter when(bool (*condition)(Tamper&), Filter filter) {
-  return [condition, filter = std::move(filter)](Tamper& t) {
-    if (condition(t)) filter(t);
-  };
-}
-
 void abort_program(Tamper& t) { t.die(); }
 void hang_up(Tamper& t) { t.out->hung_up = true; }
 void stop_captures(Tamper& t) { t.command(PeriodicSelection{}); }

@@ -100,6 +100,21 @@ Filter edit_messages(std::function<void(Message&, Tamper&)> change) {
   });
 }
 
+inline Mutant of_commands(std::string_view name, std::string_view rule, std::string_view caught_by, Filter filter) {
+  return {.name = name, .rule = rule, .caught_by = caught_by, .on_command = std::move(filter)};
+}
+
+inline Mutant of_packets(std::string_view name, std::string_view rule, std::string_view caught_by, Filter filter) {
+  return {.name = name, .rule = rule, .caught_by = caught_by, .on_packet = std::move(filter)};
+}
+
+// A filter that acts only when `condition` holds.
+inline Filter when(bool (*condition)(Tamper&), Filter filter) {
+  return [condition, filter = std::move(filter)](Tamper& t) {
+    if (condition(t)) filter(t);
+  };
+}
+
 inline void drop(Tamper& t) { t.packet.clear(); }
 
 inline void unlist(wire::Metadata& metadata, std::initializer_list<wire::PacketType> types) {
@@ -115,12 +130,14 @@ Mutant stamps_ahead_by(Duration drift);
 std::vector<Mutant> form_faults();
 std::vector<Mutant> conversation_faults();
 std::vector<Mutant> gatord_faults();
+std::vector<Mutant> endurance_faults();
 std::vector<Mutant> legal_variants();
 
 inline std::vector<Mutant> planted_faults() {
   std::vector<Mutant> faults = form_faults();
   std::ranges::move(conversation_faults(), std::back_inserter(faults));
   std::ranges::move(gatord_faults(), std::back_inserter(faults));
+  std::ranges::move(endurance_faults(), std::back_inserter(faults));
   return faults;
 }
 

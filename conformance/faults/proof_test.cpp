@@ -90,7 +90,8 @@ TEST(Proof, EveryLegalVariantPassesEveryCase) {
       Recorded recorded;
       const bool replayed = variant.name == "reference";
       const rules::Outcome outcome = host::run_in_memory(named.script, *make_peer(variant),
-                                                         {.observer = {replayed ? recorded.recorder() : nullptr}});
+                                                         {.settings = {.soak = std::chrono::seconds(replayed ? 12 : 1)},
+                                                          .observer = {replayed ? recorded.recorder() : nullptr}});
       expect_accepted(variant, named.id, outcome);
       if (replayed) recorded.expect_replays_as(outcome, named.id);
     }

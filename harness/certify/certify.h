@@ -27,7 +27,7 @@ struct CertifyOptions {
   std::optional<conversation::Profile> profile;
   std::function<std::vector<report::Defect>(const report::Run&)> find_defects = report::find_defects;
   bool verbose = false;   // a line for each case
-  std::size_t jobs = 16;  // cases mostly wait, so this does not follow the number of cores
+  std::size_t jobs = 32;  // cases mostly wait, so this does not follow the number of cores
   std::string known_failures;
   report::ReportPaths reports;
   std::vector<std::string> inputs;  // files that no report may overwrite

@@ -14,12 +14,17 @@ namespace pipespec::certify {
 namespace {
 
 Duration time_spent_waiting(const script::Script& script, const rules::Settings& settings) {
+  using namespace script::step;
+  const Overloaded length{[](const Sleep& sleep) { return sleep.duration; },
+                          [&](const Expect& expect) {
+                            return expect.what == Awaited::soak   ? settings.soak
+                                   : expect.what >= Awaited::jobs ? settings.grace()
+                                                                  : Duration{};
+                          },
+                          [&](const Repeat& repeat) { return repeat.pressing ? settings.soak / 2 : Duration{}; },
+                          [](const auto&) { return Duration{}; }};
   Duration total{};
-  for (const script::Step& step : script.steps) {
-    if (const auto* sleep = std::get_if<script::step::Sleep>(&step.action)) total += sleep->duration;
-    const auto* expect = std::get_if<script::step::Expect>(&step.action);
-    if (expect != nullptr && expect->what >= script::step::Awaited::jobs) total += settings.survival();
-  }
+  for (const script::Step& step : script.steps) total += std::visit(length, step.action);
   return total;
 }
 

@@ -21,7 +21,7 @@ int fuzz_client(FuzzFlags& flags) {
   if (std::isnan(flags.seconds)) throw std::runtime_error("--seconds is not a number");
   const auto seed = base::parse_number(flags.seed);
   if (!seed) throw std::runtime_error("--seed takes a whole number from 0 to 2^64 - 1");
-  const live::LiveOptions live = flags.client.live_options();
+  const live::LiveOptions live = flags.client.live_options(options.search.jobs);
   options.search.seed = *seed;
   options.search.duration = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(flags.seconds));
   options.search.settings = live.settings;

@@ -15,7 +15,8 @@ std::string describe(const Event& event) {
     case resumed: return "reads again";
     case filled:
       if (event.amount == 0) return "has a full socket";
-      return "may have had a full socket, which was not read for " + base::duration_text(Duration(event.amount));
+      return event.amount == 0 ? "may have had a full socket"
+                               : "is not read for " + base::duration_text(Duration(event.amount));
     case shut_read: return "shuts down its reading side";
     case shut_write: return "shuts down its writing side";
     case hung_up: return "hangs up";

@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "conversation/ending.h"
+#include "conversation/sample.h"
 #include "conversation/verdict.h"
 #include "wire/packet_type.h"
 
@@ -26,11 +27,14 @@ enum class EventKind : std::uint8_t {
   took,       // the side has read from its socket; if `amount` is 0, all that was there
   stalled,    // the side stopped reading
   resumed,
-  filled,  // the side's socket may have been full, since the other side had not read it for `amount` ns
+  filled,  // the side's socket may have been full; if that is because we were held up, then for `amount` ns
+
   shut_read,
   shut_write,
   hung_up,
   deadline,  // the checker's deadline passed, and everything that had arrived by then was delivered
+  sample,    // of the side's program
+  baseline,  // what a control copy of that program has done so far
   outgrew,   // the side's program passed the memory limit of `amount` MiB
   ended,     // the side's program ended
   finished,  // the run is over, with `verdict` unless a rule was broken; `text` is the reason
@@ -46,6 +50,8 @@ struct Event {
   std::string_view text{};
   Verdict verdict = Verdict::pass;
   Ending ending{};
+  const Sample* sample = nullptr;
+  const Baseline* baseline = nullptr;
 };
 
 // What a person reads of it after the side's name, such as "hangs up". Empty for bytes, and for the run's own affairs.

@@ -15,9 +15,10 @@ constexpr std::size_t max_transcript_line = 4 << 20;
 constexpr std::size_t bytes_per_transcript_line = 1 << 20;
 
 // In the order of EventKind.
-constexpr std::string_view event_names[] = {"started",    "judged",  "waived",   "connected", "refused", "clock",
-                                            "bytes",      "took",    "stalled",  "resumed",   "filled",  "shut-read",
-                                            "shut-write", "hung-up", "deadline", "outgrew",   "ended",   "finished"};
+constexpr std::string_view event_names[] = {"started", "judged",    "waived",     "connected", "refused",
+                                            "clock",   "bytes",     "took",       "stalled",   "resumed",
+                                            "filled",  "shut-read", "shut-write", "hung-up",   "deadline",
+                                            "sample",  "baseline",  "outgrew",    "ended",     "finished"};
 static_assert(std::size(event_names) == std::to_underlying(EventKind::finished) + 1);
 
 // Times and amounts stay below this, so that no sum of a few can overflow.
@@ -50,6 +51,8 @@ std::string details_of(const Event& event) {
   switch (event.kind) {
     case EventKind::waived: return fmt::format(" {}", event.text);
     case EventKind::clock: return fmt::format(" {} {}", event.amount, event.text);
+    case EventKind::sample: return text_of(*event.sample);
+    case EventKind::baseline: return text_of(*event.baseline);
     case EventKind::refused:
     case EventKind::took:
     case EventKind::filled:
@@ -65,8 +68,15 @@ std::string details_of(const Event& event) {
   }
 }
 
-// The other way round. The event borrows `words` and `data`.
-bool read_details(std::span<const std::string_view> words, Event& event, ByteVector& data) {
+struct Borrowed {
+  ByteVector data;
+  Sample sample;
+  Baseline baseline;
+};
+
+// The other way round. The event points into `words` and `borrowed`.
+bool read_details(std::span<const std::string_view> words, Event& event, Borrowed& borrowed) {
+  ByteVector& data = borrowed.data;
   const auto word = [&](std::size_t index) { return index < words.size() ? words[index] : std::string_view(); };
   const auto hex_ends_line = [&](std::size_t index) {
     auto bytes = base::parse_hex(word(index));
@@ -78,6 +88,8 @@ bool read_details(std::span<const std::string_view> words, Event& event, ByteVec
   switch (event.kind) {
     case EventKind::waived: event.text = word(0); return words.size() == 1;
     case EventKind::clock: event.text = word(1); return amount && words.size() == 2 && wire::is_identifier(event.text);
+    case EventKind::sample: event.sample = &borrowed.sample; return read_words(words, borrowed.sample);
+    case EventKind::baseline: event.baseline = &borrowed.baseline; return read_words(words, borrowed.baseline);
     case EventKind::refused:
     case EventKind::took:
     case EventKind::filled:
@@ -188,18 +200,18 @@ std::expected<void, std::string> TranscriptReader::read_event(std::span<const st
   if (!connection || !std::in_range<ConnectionId>(*connection) || (words[2] != "client" && words[2] != "host"))
     return std::unexpected("the time is not followed by a connection's number and a side");
 
-  const Time before = std::exchange(time_, Time(*time));
+  time_ = Time(*time);
   Event event{EventKind(name - event_names),
               time_,
               words[2] == "host" ? Side::host : Side::client,
               {},
               static_cast<ConnectionId>(*connection)};
-  ByteVector data;
-  if (!read_details(words.subspan(4), event, data))
+  Borrowed borrowed;
+  if (!read_details(words.subspan(4), event, borrowed))
     return std::unexpected(
         fmt::format("what follows `{}` is damaged", format_1_ && event.kind == EventKind::bytes ? words[2] : *name));
   if (format_1_ && format_1_->filled_before(event))
-    on_event_({EventKind::filled, time_, event.side, {}, event.connection, (time_ - before).count()});
+    on_event_({EventKind::filled, time_, event.side, {}, event.connection});
   finished_ = event.kind == EventKind::finished;
   on_event_(event);
   return {};

@@ -33,6 +33,8 @@ TEST(Transcript, ReadsFormatOneWhole) { EXPECT_EQ(reread(format_1), as_format_2)
 TEST(Transcript, ReadsFormatTwoWhole) {
   constexpr std::string_view new_events =
       "pipespec-transcript 2 1 a\n1 1 host waived a.b\n2 7 host clock -5 CLOCK_MONOTONIC\n3 7 client filled 9\n"
+      "3 7 client sample 1 2 3 4 5 6 7 7 1 8 9 10 /61 / 11 0 1 2 3 / /62\n"
+      "3 7 client baseline 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17\n"
       "4 7 host finished skip 6869\n";
   EXPECT_EQ(reread(as_format_2), as_format_2);
   EXPECT_EQ(reread(new_events), new_events);
@@ -45,7 +47,7 @@ TEST(Transcript, DerivesAFullSocketInFormatOneOnlyWhereTheHostPressed) {
     return reread("pipespec-transcript 1 1\n1 connected\n2 host 0000010000000000" + commands + "\n5 client " + answers +
                   "\n6 finished\n");
   };
-  EXPECT_THAT(after("0000030000000000"), ::testing::HasSubstr("5 1 client filled 3\n"));
+  EXPECT_THAT(after("0000030000000000"), ::testing::HasSubstr("5 1 client filled 0\n"));
   EXPECT_THAT(after(""), ::testing::Not(::testing::HasSubstr("filled")));
 }
 

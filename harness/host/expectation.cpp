@@ -1,5 +1,6 @@
 #include "host/expectation.h"
 
+#include "base/text.h"
 #include "rules/findings.h"
 
 namespace pipespec::host {
@@ -15,6 +16,12 @@ WaitState await_checker(const rules::Checker& checker, Time started, Time now) {
   return {hopeless, never, "the client's period is too long to wait for; a larger --timeout-scale waits longer"};
 }
 
+WaitState await_program(const rules::Checker& checker, Time started, Time now) {
+  const Time end = started + checker.program().longest_suspicion();
+  return checker.program().suspect() && !any_must(checker.findings()) && now < end ? WaitState{waiting, end}
+                                                                                   : WaitState{met};
+}
+
 Expectation::Expectation(script::step::Expect expect, const rules::Checker& checker, Time now)
     : expect_(expect), checker_(checker), started_(now), total_at_start_(total()) {}
 
@@ -26,7 +33,11 @@ std::uint64_t Expectation::total() const {
 
 WaitState Expectation::poll(Time now) const {
   const rules::Status& status = checker_.status();
-  if (expect_.what == script::step::Awaited::survival) return until(started_ + checker_.settings().survival(), now);
+  if (expect_.what == script::step::Awaited::survival) {
+    const WaitState watching = until(started_ + checker_.settings().survival(), now);
+    return watching.kind == met ? await_program(checker_, started_, now) : watching;
+  }
+  if (expect_.what == script::step::Awaited::soak) return until(started_ + checker_.settings().soak, now);
   if (!status.linked) return {met};
   // After nonsense the client owes no answer. It gets a moment to give one, so that what follows still reaches it.
   if (status.provoked)
@@ -40,6 +51,7 @@ WaitState Expectation::poll(Time now) const {
     case script::step::Awaited::captures: return captures(now);
     case script::step::Awaited::jobs: return jobs(now);
     case script::step::Awaited::messages: return messages(now);
+    case script::step::Awaited::work: return work(now);
     default: break;
   }
   if (status.answers_owed() != 0) return answer(true, now);
@@ -84,6 +96,20 @@ WaitState Expectation::jobs(Time now) const {
   if (status.job_captures != 0 && now < long_end) return {waiting, long_end};
   return {hopeless, never,
           "no job was captured from its start to its end; keep the program running jobs during the case"};
+}
+
+// A program may be loading its model. Until it reports an event, nothing that a timeline can get wrong has been seen.
+WaitState Expectation::work(Time now) const {
+  const rules::Status& status = checker_.status();
+  if (status.timeline_directory_owed) return answer(true, now);
+  if (status.event_packets != 0 || !status.lists(wire::PacketType::activate_timeline) || any_must(checker_.findings()))
+    return {met};
+  const Duration timeout = checker_.settings().start_timeout;
+  if (now < started_ + timeout) return {waiting, started_ + timeout};
+  if (checker_.settled_time(started_ + (timeout / 2)) == never) return answer(true, now);  // it may be in half a packet
+  return {hopeless, never,
+          "the program reported no event within " + base::duration_text(timeout) +
+              "; keep it working during the case, or give it longer with --start-timeout"};
 }
 
 WaitState Expectation::messages(Time now) const {

@@ -25,6 +25,7 @@ class Expectation {
   WaitState nothing_selected() const;
   WaitState captures(Time now) const;
   WaitState jobs(Time now) const;
+  WaitState work(Time now) const;
   WaitState messages(Time now) const;
   static WaitState until(Time time, Time now);
 
@@ -36,5 +37,8 @@ class Expectation {
 
 // For a wait that only an answer or one of the checker's deadlines can end.
 WaitState await_checker(const rules::Checker& checker, Time started, Time now);
+
+// Waits for as long as the program looks frozen or busy, until that is either over or a finding.
+WaitState await_program(const rules::Checker& checker, Time started, Time now);
 
 }  // namespace pipespec::host

@@ -129,7 +129,10 @@ void Session::settle() {
     return;
   }
   const Time settled = checker_.settled_time(step_started_);
-  if (settled <= now_) return finish();
+  if (settled <= now_) {
+    if (over(await_program(checker_, step_started_, now_))) finish();
+    return;
+  }
   over(settled == never ? await_checker(checker_, step_started_, now_) : WaitState{WaitState::Kind::waiting, settled});
 }
 
@@ -224,6 +227,7 @@ bool Session::run(script::step::Join) {
 
 bool Session::run(script::step::Repeat repeat) {
   repeats_.push_back({repeat.count, repeat.longest == never ? never : shell_.now() + repeat.longest});
+  if (repeat.pressing) repeats_.back().press.emplace(repeat.count, checker_, now_);
   return true;
 }
 
@@ -232,7 +236,10 @@ bool Session::run(script::step::End end) {
     joining_ = false;
     return !line_->writing || flush();
   }
-  if (--repeats_.back().left == 0 || shell_.now() >= repeats_.back().until) {
+  Rounds& rounds = repeats_.back();
+  const bool taken = !rounds.press || !line_->writing || shell_.link(line_->id).drained();
+  if (rounds.press && !over(rounds.press->end_round(shell_.now(), taken))) return false;
+  if (rounds.press ? !rounds.press->goes_on() : --rounds.left == 0 || shell_.now() >= rounds.until) {
     repeats_.pop_back();
   } else {
     next_step_ = end.start;
@@ -295,7 +302,7 @@ bool Session::reconnect() {
   }
   const Time end = step_started_ + checker_.settings().survival();
   if (accepting_ && now_ < end) return over({WaitState::Kind::waiting, end});
-  if (accepting_) finish();
+  if (std::exchange(accepting_, false)) next_step_ = script_.steps.size() - 1;
   return true;
 }
 

@@ -9,6 +9,7 @@
 #include "host/expectation.h"
 #include "host/outbox.h"
 #include "host/played_client.h"
+#include "host/press.h"
 
 namespace pipespec::host {
 
@@ -81,6 +82,7 @@ class Session final : public conversation::Actor {
   struct Rounds {
     std::uint64_t left;
     Time until;
+    std::optional<Press> press{};
   };
 
   // Each returns whether the step is over.

@@ -38,6 +38,7 @@ class Attempts::Attempt final : private Surroundings {
         session_(script, loop_, {.settings = owner.options_.settings, .observer = options.observer, .doubt = [this] {
                                    return program_->doubt(loop_.link(loop_.latest()).open());
                                  }}) {
+    if (options.baseline != nullptr) probe_.emplace(conversation::Side::client, *options.baseline);
     if (owner.options_.command.empty()) return;
     session_.on({conversation::EventKind::started, started_});
     const bool isolate = owner.options_.isolate;
@@ -51,6 +52,7 @@ class Attempts::Attempt final : private Surroundings {
         options_.cancellation != nullptr ? *options_.cancellation : owner_.cancellation_;
     loop_.run(session_, *this, cancellation);
     result_.outcome = session_.outcome();
+    result_.worked = session_.checker().program().has_worked();
     (result_.connected ? result_.talked : result_.startup) = base::now() - started_ - result_.startup;
     if (!process_) return std::move(result_);
     if (result_.cut_short()) {
@@ -86,6 +88,8 @@ class Attempts::Attempt final : private Surroundings {
     if (!result_.second_process.empty())
       session_.stop(fmt::format("{} of the program connected too, and a case judges one", result_.second_process));
     watch_memory(now);
+    if (probe_ && !session_.done())
+      probe_->look(session_, loop_.latest(), program_->family(), program_->peer().pid(), program_->printed());
     if (options_.on_look) options_.on_look(program_->family());
     return program_->undecided_until() == never;
   }
@@ -171,6 +175,7 @@ class Attempts::Attempt final : private Surroundings {
   Loop loop_;
   host::Session session_;
   std::deque<base::FileDescriptor> unanswered_;
+  std::optional<ProgramProbe> probe_;
   std::optional<Switchboard::Line> line_;
   std::optional<process::Program> process_;  // after the sockets, so that the client has ended before they close
   std::optional<process::ProgramWatch> program_;

@@ -10,6 +10,7 @@
 
 #include "base/cancellation.h"
 #include "host/session.h"
+#include "live/program_probe.h"
 #include "live/switchboard.h"
 #include "process/family.h"
 
@@ -21,6 +22,7 @@ struct LiveOptions {
   Duration start_timeout = std::chrono::seconds(10);
   rules::Settings settings{};
   std::uint64_t memory_limit = 0;  // resident MiB of all its processes; 0: none
+  bool one_at_a_time = false;      // the user says that it bears no second copy
 };
 
 struct AttemptOptions {
@@ -28,6 +30,7 @@ struct AttemptOptions {
   const base::Cancellation* cancellation = nullptr;  // in place of the run's
   Duration start_timeout{};                          // if it is longer than the run's
   std::function<void(process::Family&)> on_look{};   // on each turn, once the program has connected
+  const SharedBaseline* baseline = nullptr;          // with one, the program is sampled
 };
 
 // What went wrong, in words that are the same whenever it does.
@@ -40,6 +43,7 @@ Symptoms symptoms_of(const rules::Finding& finding);
 struct AttemptResult {
   rules::Outcome outcome;
   bool connected = false;
+  bool worked = false;                         // it was seen to
   Duration startup{};                          // until it connected, or we gave up
   Duration talked{};                           // from then on
   std::optional<conversation::Ending> ending;  // if it ended before we ended it

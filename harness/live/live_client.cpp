@@ -11,15 +11,15 @@ namespace {
 
 using Wish = Seats::Wish;
 
-// Controls run for as long as the longest case does by default, and a little more.
-Duration control_length(const rules::Settings& settings) { return 4 * settings.patience(); }
+// Controls run for as long as the longest case does, and a little more.
+Duration control_length(const rules::Settings& settings) { return (2 * settings.soak) + settings.patience(); }
 
-std::size_t copies_that_fit(const Baseline& baseline) {
+std::size_t copies_that_fit(const FirstRun& first_run) {
   // Cases mostly wait, and their deadlines are long, so even a program that never rests gets this many.
   constexpr double busy_copies = 16;
-  const double by_cpu = static_cast<double>(process::usable_cores()) / std::max(baseline.cores, 0.001);
+  const double by_cpu = static_cast<double>(process::usable_cores()) / std::max(first_run.cores, 0.001);
   // Half of the room is for the controls.
-  return std::min(process::room_for_copies(baseline.memory) / 2,
+  return std::min(process::room_for_copies(first_run.memory) / 2,
                   static_cast<std::size_t>(std::max(by_cpu, busy_copies)));
 }
 
@@ -27,7 +27,7 @@ std::size_t copies_that_fit(const Baseline& baseline) {
 
 rules::Outcome LiveClient::run(const script::Script& script, const host::Observer& observer) {
   if (attempts_.options().command.empty()) {
-    const AttemptResult result = attempts_.make(script, {.observer = observer});
+    const AttemptResult result = attempts_.make(script, {.observer = observer, .baseline = &control_copy_.baseline()});
     if (!result.connected && !attempts_.cancelled())
       throw process::CannotRun(explain(result, attempts_.options(), false));
     return result.outcome;
@@ -41,10 +41,22 @@ void LiveClient::meet_program() {
   const std::scoped_lock first_run_lock(first_run_mutex_);
   throw_if_given_up();
   if (controls_) return;
-  give_up_if_it_throws([&] { baseline_ = quiet_host_.first_run(); });
-  own_symptoms_ = baseline_.symptoms;
-  seats_.limit_to(copies_that_fit(baseline_));
-  controls_.emplace(attempts_, harmless_script({}, baseline_.takes_selections, control_length(settings())));
+  give_up_if_it_throws([&] { first_run_ = quiet_host_.first_run(); });
+  own_symptoms_ = first_run_.symptoms;
+  seats_.limit_to(attempts_.options().one_at_a_time ? 1 : copies_that_fit(first_run_));
+  controls_.emplace(attempts_, harmless_script({}, first_run_.takes_selections, control_length(settings())));
+}
+
+void LiveClient::run_control_copy(Duration length, const host::Observer& observer,
+                                  const base::Cancellation* cancellation) {
+  static const SharedBaseline none;
+  attempts_.make(only_sleeping(length, true), {.observer = observer, .cancellation = cancellation, .baseline = &none});
+}
+
+void LiveClient::provide_baseline(const script::Script& script, bool alone) {
+  if (!alone) return control_copy_.run_beside();
+  control_copy_.stop();
+  if (watches_program(script)) control_copy_.run_alone(settings().soak + settings().patience());
 }
 
 rules::Outcome LiveClient::run_and_vet(const script::Script& script, const host::Observer& observer) {
@@ -80,8 +92,15 @@ rules::Outcome LiveClient::run_and_vet(const script::Script& script, const host:
 
 LiveClient::Witnessed LiveClient::attempt(const script::Script& script, const host::Observer& observer,
                                           const Seats::Seat& seat) {
-  const bool beside_controls = controls_->running();
-  AttemptResult result = attempts_.make(script, {.observer = observer, .start_timeout = crowded_start_timeout()});
+  provide_baseline(script, seats_.limit() == 1);
+  const bool beside_controls = controls_->running() || control_copy_.running();
+  const AttemptOptions options{
+      .observer = observer, .start_timeout = crowded_start_timeout(), .baseline = &control_copy_.baseline()};
+  constexpr int most_tries = 4;  // a machine that holds us up in every one is too busy to judge on
+  AttemptResult result = attempts_.make(script, options);
+  for (int tries = 1; tries < most_tries && result.outcome.reason == rules::held_up_reason && !observer.on_turn;
+       ++tries)
+    result = attempts_.make(script, options);
   return {std::move(result), seat.company(), seat.company() == 1 && !beside_controls};
 }
 
@@ -95,6 +114,7 @@ bool LiveClient::stands(const Witnessed& suspect, const Symptoms& known) {
   }
   // Controls cannot show what is missing, such as the work of a copy that waits for a device.
   const bool controls_can_tell = result.outcome.verdict == conversation::Verdict::fail && !shares_badly_ &&
+                                 (result.worked || !result.symptoms().contains("survival.keeps-working")) &&
                                  result.talked < control_length(settings());
   return !suspect.alone && controls_can_tell && controls_->ask(question_about(suspect)).symptoms.empty();
 }
@@ -102,8 +122,12 @@ bool LiveClient::stands(const Witnessed& suspect, const Symptoms& known) {
 rules::Outcome LiveClient::settle_alone(const script::Script& script, const host::Observer& observer,
                                         const Witnessed& suspect) {
   controls_->stop();
+  control_copy_.stop();
   quiet_host_.check(suspect.result);
-  const AttemptResult alone = suspect.alone ? suspect.result : attempts_.make(script, {.observer = observer});
+  if (!suspect.alone) provide_baseline(script, true);
+  const AttemptResult alone =
+      suspect.alone ? suspect.result
+                    : attempts_.make(script, {.observer = observer, .baseline = &control_copy_.baseline()});
   if (!suspect.alone) quiet_host_.check(alone);
   if (attempts_.cancelled()) return alone.outcome;
   learn(alone);
@@ -137,7 +161,7 @@ Controls::Question LiveClient::question_about(const Witnessed& suspect) {
 Duration LiveClient::crowded_start_timeout() const {
   constexpr int usual_crowd = 32;
   const Duration timeout = attempts_.options().start_timeout;
-  return std::min(timeout + (usual_crowd * baseline_.startup), 4 * timeout);
+  return std::min(timeout + (usual_crowd * first_run_.startup), 4 * timeout);
 }
 
 void LiveClient::learn(const AttemptResult& alone) {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "live/attempt.h"
+#include "live/control_copy.h"
 #include "live/controls.h"
 #include "live/quiet_host.h"
 #include "live/seats.h"
@@ -32,6 +33,8 @@ class LiveClient {
   };
 
   void meet_program();
+  void run_control_copy(Duration length, const host::Observer& observer, const base::Cancellation* cancellation);
+  void provide_baseline(const script::Script& script, bool alone);
   rules::Outcome run_and_vet(const script::Script& script, const host::Observer& observer);
   Witnessed attempt(const script::Script& script, const host::Observer& observer, const Seats::Seat& seat);
   bool stands(const Witnessed& suspect, const Symptoms& known);
@@ -47,9 +50,10 @@ class LiveClient {
   Attempts attempts_;
   QuietHost quiet_host_;
   Seats seats_;
-  Baseline baseline_;
-  std::optional<Controls> controls_;  // once there is a baseline
-  bool shares_badly_ = false;         // controls have shown it, so more copies would only disturb the cases
+  FirstRun first_run_;
+  std::optional<Controls> controls_;  // once the first run is over
+  ControlCopy control_copy_{std::bind_front(&LiveClient::run_control_copy, this)};
+  bool shares_badly_ = false;  // controls have shown it, so more copies would only disturb the cases
 
   std::mutex first_run_mutex_;
   std::mutex mutex_;

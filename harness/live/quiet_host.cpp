@@ -14,10 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-script::Script only_sleeping(Duration length, bool acknowledge) {
-  return *script::parse_script(fmt::format("{}sleep {}\n", acknowledge ? "" : "handshake manual\n", length / 1us));
-}
-
 // Measures the first run, and says when it has shown enough.
 class FirstRunGauge {
  public:
@@ -32,19 +28,19 @@ class FirstRunGauge {
     if (first_look_ == never) std::tie(first_look_, first_cpu_) = std::pair(now, footprint.cpu);
     if (footprint.memory > settled_memory_ + loading)
       std::tie(grew_, settled_memory_) = std::pair(now, footprint.memory);
-    baseline.memory = std::max(baseline.memory, footprint.memory);
+    first_run.memory = std::max(first_run.memory, footprint.memory);
     if (now > first_look_)
-      baseline.cores = std::chrono::duration<double>(footprint.cpu - first_cpu_) / (now - first_look_);
+      first_run.cores = std::chrono::duration<double>(footprint.cpu - first_cpu_) / (now - first_look_);
   }
 
   // A capture is awaited so that a fault in all of them is known to be the program's own.
   bool enough(const rules::Status& status) const {
     const Duration talked = last_look_ - first_look_;
-    if (last_look_ - grew_ < Baseline::quiet_start) return talked > options_.settings.patience();
+    if (last_look_ - grew_ < FirstRun::quiet_start) return talked > options_.settings.patience();
     return status.captures != 0 || talked > options_.settings.grace() * 2;
   }
 
-  Baseline baseline;
+  FirstRun first_run;
 
  private:
   const LiveOptions& options_;
@@ -95,6 +91,10 @@ std::vector<std::string> remedies(const AttemptResult& result, const LiveOptions
 
 }  // namespace
 
+script::Script only_sleeping(Duration length, bool acknowledge) {
+  return *script::parse_script(fmt::format("{}sleep {}\n", acknowledge ? "" : "handshake manual\n", length / 1us));
+}
+
 std::string explain(const AttemptResult& result, const LiveOptions& options, bool connected_before) {
   constexpr std::size_t lines_shown = 8;
   std::string text = what_happened(result);
@@ -104,24 +104,23 @@ std::string explain(const AttemptResult& result, const LiveOptions& options, boo
   return text;
 }
 
-Baseline QuietHost::first_run() {
+FirstRun QuietHost::first_run() {
   const LiveOptions& options = attempts_.options();
   FirstRunGauge gauge(options);
   const auto on_turn = [&](host::Session& session) {
     if (gauge.enough(session.checker().status())) session.stop("the first run is over");
   };
   const AttemptResult result =
-      attempts_.make(harmless_script(Baseline::quiet_start, true, options.settings.patience()),
+      attempts_.make(harmless_script(FirstRun::quiet_start, true, options.settings.patience()),
                      {.observer = {.on_turn = on_turn}, .on_look = std::bind_front(&FirstRunGauge::look, &gauge)});
   if (!result.connected && !attempts_.cancelled()) throw process::CannotRun(explain(result, options, false));
   startup_ = result.startup;
   check(result);
-  Baseline baseline = gauge.baseline;
-  baseline.startup = result.startup;
-  baseline.takes_selections =
-      result.outcome.client && result.outcome.client->lists(wire::PacketType::periodic_selection);
-  if (result.outcome.verdict == conversation::Verdict::fail) baseline.symptoms = result.symptoms();
-  return baseline;
+  FirstRun seen = gauge.first_run;
+  seen.startup = result.startup;
+  seen.takes_selections = result.outcome.client && result.outcome.client->lists(wire::PacketType::periodic_selection);
+  if (result.outcome.verdict == conversation::Verdict::fail) seen.symptoms = result.symptoms();
+  return seen;
 }
 
 void QuietHost::check(const AttemptResult& result) {

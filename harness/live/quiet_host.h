@@ -8,7 +8,7 @@ namespace pipespec::live {
 
 // What the program's first run showed. It has that run to itself, before any case, and its host says nothing after the
 // ack for the first `quiet_start`.
-struct Baseline {
+struct FirstRun {
   static constexpr Duration quiet_start = std::chrono::milliseconds(200);
 
   Duration startup{};
@@ -24,7 +24,7 @@ class QuietHost {
   explicit QuietHost(Attempts& attempts) : attempts_(attempts) {}
 
   // Throws as check() does.
-  Baseline first_run();
+  FirstRun first_run();
   // If `result` was cut short, and a quiet host's conversation is too, throws CannotRun with the likely cause and the
   // remedy: then no case is to blame, and the others would only say the same.
   void check(const AttemptResult& result);
@@ -36,6 +36,9 @@ class QuietHost {
   Duration startup_{};
   Duration known_life_{};  // a run that is cut short before this needs no check
 };
+
+// A host that says nothing for this long, after the ack or in place of it.
+script::Script only_sleeping(Duration length, bool acknowledge);
 
 // Why no client connected, or why the program cannot be tested, with the remedy and the end of what it printed.
 std::string explain(const AttemptResult& result, const LiveOptions& options, bool connected_before);

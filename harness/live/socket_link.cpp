@@ -52,7 +52,7 @@ void SocketLink::read_all(conversation::Actor& actor) {
     const Bytes read(block.get(), *size);
     const Duration unread_for = arrived - looked_before;
     if (gauge_.nearly_full(read, [](const wire::Frame&) {}) || unread_for >= held_up)
-      actor.on({filled, arrived, peer_, {}, id_, unread_for.count()});
+      actor.on({filled, arrived, peer_, {}, id_, unread_for >= held_up ? unread_for.count() : 0});
     actor.on({bytes, arrived, peer_, read, id_});
   }
 }

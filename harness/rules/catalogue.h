@@ -1,24 +1,24 @@
 // The one list of rules, behind findings, `pipespec rules` and docs/rules.md.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "rules/host_rules.h"
+#include "rules/program_rules.h"
 #include "rules/protocol_rules.h"
 #include "rules/subject_rules.h"
 
 namespace pipespec::rules {
 
+inline constexpr std::span<const Rule> rule_tables[] = {protocol_rules, program_rules, host_rules, subject_rules};
+
 // Null if there is no such rule.
 constexpr const Rule* find_rule(std::string_view id) {
-  for (const Rule& rule : protocol_rules) {
-    if (rule.id == id) return &rule;
-  }
-  for (const Rule& rule : host_rules) {
-    if (rule.id == id) return &rule;
-  }
-  for (const Rule& rule : subject_rules) {
-    if (rule.id == id) return &rule;
+  for (const std::span<const Rule> table : rule_tables) {
+    for (const Rule& rule : table) {
+      if (rule.id == id) return &rule;
+    }
   }
   return nullptr;
 }
@@ -39,9 +39,8 @@ class RuleId {
 };
 
 inline std::vector<RuleId> all_rules() {
-  std::vector<RuleId> all(std::begin(protocol_rules), std::end(protocol_rules));
-  all.insert(all.end(), std::begin(host_rules), std::end(host_rules));
-  all.insert(all.end(), std::begin(subject_rules), std::end(subject_rules));
+  std::vector<RuleId> all;
+  for (const std::span<const Rule> table : rule_tables) all.insert(all.end(), table.begin(), table.end());
   return all;
 }
 

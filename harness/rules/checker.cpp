@@ -16,6 +16,7 @@ struct Checker::State {
   PacketListener listener;
   Findings findings{};
   ClockWatch clock{};
+  ProgramWatch program{settings, findings};
   std::optional<Time> started_at{};
   std::map<conversation::ConnectionId, ConnectionWatch> connections{};
   ConnectionWatch* latest = nullptr;
@@ -28,8 +29,14 @@ struct Checker::State {
   std::string reason{};
 
   ConnectionWatch& watch_of(const conversation::Event& event) {
-    const auto [watch, is_new] = connections.try_emplace(
-        event.connection, Context{settings, findings, clock, {}, {}, {}, event.time, started_at}, listener);
+    const auto [watch, is_new] = connections.try_emplace(event.connection,
+                                                         Context{.settings = settings,
+                                                                 .findings = findings,
+                                                                 .clock = clock,
+                                                                 .program = &program,
+                                                                 .connected_at = event.time,
+                                                                 .started_at = started_at},
+                                                         listener);
     if (is_new) latest = &watch->second;
     return watch->second;
   }
@@ -59,6 +66,8 @@ struct Checker::State {
   void finish(const conversation::Event& event) {
     clock.finish(findings, settings.stamp_tolerance());
     if (!findings.limit_passed().empty()) no_verdict(findings.limit_passed());
+    if (std::ranges::count(findings.all(), Excuses::words_for(Excuses::Cause::held_up), &Finding::excuse) != 0)
+      no_verdict(std::string(held_up_reason));
     if (verdict == Verdict::pass) std::tie(verdict, reason) = std::pair(event.verdict, event.text);
     if (verdict != Verdict::pass || settings.source != Source::live || any_packet) return;
     if (judges_client) no_verdict(ever_connected ? "the client sent no packet" : "the client never connected");
@@ -75,6 +84,7 @@ Checker::~Checker() = default;
 
 void Checker::on(const conversation::Event& event) {
   State& state = *state_;
+  state.program.on(event, status());
   const auto tell_every_connection = [&] {
     if (!state.judges_client) return;
     for (auto& [id, watch] : state.connections) watch.on(event);
@@ -89,6 +99,8 @@ void Checker::on(const conversation::Event& event) {
       if (event.side == conversation::Side::host && !state.host)
         state.host.emplace(state.settings, state.findings, state.judges_client ? PacketListener() : state.listener);
       return;
+    case EventKind::sample:
+    case EventKind::baseline:
     case EventKind::refused:
     case EventKind::took: return;
     case EventKind::waived: return state.findings.waive(event.text);
@@ -127,6 +139,7 @@ const std::vector<Finding>& Checker::findings() const { return state_->findings.
 const std::string& Checker::limit_passed() const { return state_->findings.limit_passed(); }
 const Status& Checker::status() const { return state_->latest->status(); }
 const HostWatch* Checker::host() const { return state_->host ? &*state_->host : nullptr; }
+const ProgramWatch& Checker::program() const { return state_->program; }
 const Settings& Checker::settings() const { return state_->settings; }
 
 Outcome Checker::outcome() const {

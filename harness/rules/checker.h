@@ -6,6 +6,7 @@
 
 #include "conversation/event.h"
 #include "rules/outcome.h"
+#include "rules/program_watch.h"
 #include "rules/status.h"
 #include "wire/framer.h"
 
@@ -42,6 +43,7 @@ class Checker {
   const Status& status() const;
   // Null unless the host is judged.
   const HostWatch* host() const;
+  const ProgramWatch& program() const;
   const Settings& settings() const;
 
  private:

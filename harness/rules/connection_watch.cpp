@@ -18,6 +18,11 @@ wire::Decoded<Selection> read_selection(const wire::Frame& frame) {
              : convert(wire::decode_job_selection(frame.body(), frame.order));
 }
 
+bool is_fast(const Selection& periodic) {
+  constexpr std::uint64_t slow_period_micros = 100'000;
+  return !periodic.uids.empty() && periodic.key != 0U && periodic.key < slow_period_micros;
+}
+
 }  // namespace
 
 void ConnectionWatch::on(const conversation::Event& event) {
@@ -41,7 +46,8 @@ void ConnectionWatch::on_deed(const conversation::Event& event) {
     if (event.kind == hung_up) on_client_hang_up();
     // Until the ack it has nothing to drop.
     if (event.kind == filled && context_.status.acked)
-      excuse(Excuses::Cause::full_socket, event.time - Duration(event.amount), event.time);
+      excuse(event.amount != 0 ? Excuses::Cause::held_up : Excuses::Cause::full_socket,
+             event.time - Duration(event.amount), event.time);
     return;
   }
   if (event.kind == bytes) on_host_bytes(event.bytes);
@@ -108,6 +114,7 @@ void ConnectionWatch::on_client_packet(const wire::Frame& frame) {
     on_capture(frame, *kind, judged);
   } else if (type == timeline_messages) {
     timeline_.on_messages(frame);
+    if (judged) jobs_.on_timeline_packet();
   } else if (type == metadata) {
     handshake_.on_metadata(frame);
   } else if (type == directory) {
@@ -122,6 +129,7 @@ void ConnectionWatch::on_client_packet(const wire::Frame& frame) {
     if (type == periodic_selection) periodic_.selection().learn_period(*echo);
   } else if (judged) {
     type == periodic_selection ? periodic_.on_echo(*echo) : jobs_.on_echo(*echo);
+    if (type == periodic_selection && !periodic_.selection().changing()) status.samples_fast = is_fast(*echo);
   }
 
   if (!status.metadata || type == metadata) return;
@@ -160,9 +168,14 @@ void ConnectionWatch::on_capture(const wire::Frame& frame, wire::CaptureKind kin
   if (context_.live() && kind == wire::CaptureKind::periodic && status.captures == 1)
     context_.clock.on_stamp(time_of(capture->timestamp), first_selection_, context_.now, context_.findings,
                             "capture.timestamps-on-clock", in_body(0, 8));
-  context_.on_clock(capture->timestamp, earliest, "capture.timestamps-on-clock", in_body(0, 8));
+  const bool on_clock =
+      context_.on_clock(capture->timestamp, earliest, "capture.timestamps-on-clock", in_body(0, 8)).has_value();
   const Time stamp = context_.clock.corrected(capture->timestamp);
   const bool periodic = kind == wire::CaptureKind::periodic;
+  if (context_.live() && on_clock && periodic)
+    context_.follow_drift(capture_delays_, stamp, "capture.timestamps-on-clock", in_body(0, 8));
+  if (context_.live() && on_clock && kind == wire::CaptureKind::post_job) context_.program->on_work(stamp, 0);
+  if (!periodic) timeline_.on_job_capture();
   if (capture->samples.empty()) (periodic ? periodic_.selection() : jobs_.selection()).admit_empty(stamp);
   periodic ? periodic_.on_capture(*capture, stamp) : jobs_.on_capture(*capture, stamp);
 }
@@ -201,6 +214,7 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
   if (type == periodic_selection || type == job_selection) {
     auto selection = read_selection(frame);
     status.provoked |= !selection;
+    status.samples_fast |= selection && type == periodic_selection && is_fast(*selection);
     if (!first_selection_) first_selection_ = previous_event_;  // a write is timed when it is over
     if (selection && ignores_echoes()) {
       if (type == periodic_selection && status.acked) periodic_.take_as_echoed(*selection);
@@ -291,9 +305,10 @@ void ConnectionWatch::finish() {
   framing_.finish();
   handshake_.finish();
   periodic_.finish();
+  periodic_.values().finish();
   periodic_.selection().finish();
   jobs_.selection().finish();
-  timeline_.guids().finish();
+  timeline_.finish();
 }
 
 }  // namespace pipespec::rules

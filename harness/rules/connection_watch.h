@@ -52,6 +52,7 @@ class ConnectionWatch {
   std::optional<wire::Framer> commands_;
   std::vector<wire::PacketType> listed_;  // the types that have been found in the version table
   std::uint64_t hurried_commands_ = 0;    // sent since the client last had the time to catch up
+  Trend capture_delays_{least_drift.count()};
   Time last_command_{};
   Time previous_event_{};
   std::optional<Time> first_selection_;

@@ -4,14 +4,20 @@
 #include "base/text.h"
 #include "rules/clock_watch.h"
 #include "rules/excuses.h"
+#include "rules/program_watch.h"
 #include "rules/status.h"
+#include "rules/trend.h"
 
 namespace pipespec::rules {
+
+// Four times what the machine's own clocks may drift apart in one window of a trend.
+inline constexpr Duration least_drift = trend_window / 500;
 
 struct Context {
   const Settings& settings;
   Findings& findings;
   ClockWatch& clock;
+  ProgramWatch* program = nullptr;  // only a live run has one
   Status status{};
   Excuses excuses{};
   Time now{};
@@ -29,6 +35,17 @@ struct Context {
 
   // For as long as the result lives, an excuse that has ended counts too, if it ended after `since`.
   Findings::Excused looking_back_to(Time since) { return {findings, excuses.cause_since(since)}; }
+
+  // Reports a clock that runs fast or slow. `delays` follows one kind of timestamp.
+  void follow_drift(Trend& delays, Time stamp, RuleId rule, Field field) {
+    constexpr Duration harmful = std::chrono::milliseconds(50);
+    if (status.excused) return delays.restart();
+    const auto moved = delays.add(now, (now - stamp).count());
+    if (!moved || abs(Duration(moved->change)) < settings.scaled(harmful)) return;
+    findings.at(field, rule, "the timestamps keep {} their arrival: by {} in {}",
+                moved->change > 0 ? "falling behind" : "gaining on", base::duration_text(abs(Duration(moved->change))),
+                base::duration_text(moved->time));
+  }
 
   // The timestamp on the protocol's clock. Reports one that cannot have been taken between `earliest` and now on the
   // client's own clock, and returns nothing if it is too far off to use.

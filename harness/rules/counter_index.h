@@ -29,6 +29,8 @@ struct CounterIndex {
     std::uint32_t at = 0;        // of its record
     std::uint64_t identity = 0;  // a hash of its category's, device's, set's and own name
     std::array<Property, property_names.size()> properties{};
+
+    bool absolute() const { return properties[0].value == 1; }
   };
 
   std::vector<Entry> counters;                        // sorted by uid, without overlaps

@@ -4,16 +4,13 @@
 #include <utility>
 
 namespace pipespec::rules {
-namespace {
-
-std::string_view words_for(Excuses::Cause cause) {
+std::string_view Excuses::words_for(Cause cause) {
   constexpr std::string_view words[] = {"packets may have been dropped while the host was not reading",
                                         "packets may have been dropped while the client's socket was full",
-                                        "packets may have been dropped in a flood of commands"};
+                                        "packets may have been dropped in a flood of commands",
+                                        "packets may have been dropped while pipespec was held up"};
   return words[std::to_underlying(cause)];
 }
-
-}  // namespace
 
 void Excuses::open(Cause cause, Time start, Time over) {
   if (!in_force()) last_ = Excuse{cause, start};

@@ -10,7 +10,9 @@ namespace pipespec::rules {
 
 class Excuses {
  public:
-  enum class Cause : std::uint8_t { stall, full_socket, flood };
+  enum class Cause : std::uint8_t { stall, full_socket, flood, held_up };
+
+  static std::string_view words_for(Cause cause);
 
   struct Excuse {
     Cause cause;

@@ -33,11 +33,42 @@ void JobWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
                          proof, name_of(type_of(capture.kind)));
   }
   before ? open(capture) : close(capture);
+  if (context_.live()) follow_trends();
+}
+
+void JobWatch::follow_trends() {
+  const auto follow = [&](Trend& trend, std::int64_t unpaired, std::string_view fault) {
+    if (context_.status.excused) return trend.restart();
+    const auto moved = trend.add(context_.now, unpaired);
+    if (!moved || moved->change < static_cast<std::int64_t>(proof)) return;
+    context_.findings.at(type_word, "capture.jobs-bracketed",
+                         "ever more {}: {} more in {}, beside {} whole pairs in all", fault, moved->change,
+                         base::duration_text(moved->time), brackets_.closed);
+  };
+  follow(brackets_.unclosed_trend, brackets_.unclosed, "pre-job captures have no post-job capture");
+  follow(brackets_.unopened_trend, brackets_.unopened, "post-job captures have no pre-job capture");
+}
+
+// Jobs that went with the events, and then end while the events go on, have not ended for lack of work.
+void JobWatch::on_timeline_packet() {
+  const std::uint64_t work = context_.status.event_packets - event_packets_at_bracket_;
+  const bool were_steady = brackets_.closed >= static_cast<std::int64_t>(4 * proof) &&
+                           event_packets_at_bracket_ - event_packets_at_echo_ >= proof;
+  if (!were_steady || brackets_.opened_since_close != 0 || selection_.changing() || work < proof ||
+      context_.now < context_.overdue(last_bracket_))
+    return;
+  const auto excused = context_.looking_back_to(last_bracket_);
+  context_.findings.report(
+      "capture.jobs-bracketed",
+      fmt::format("per-job captures stopped after {} jobs; none came for {}, while {} timeline packets reported work",
+                  brackets_.closed, context_.waited(last_bracket_), work));
+  context_.status.broken = true;
 }
 
 void JobWatch::open(const wire::CaptureView& capture) {
   const Time stamp = time_of(capture.timestamp);
   if (brackets_.open.size() < most_open_objects) ++brackets_.open[capture.object_id];
+  ++brackets_.unclosed;
   if (brackets_.opened_since_close++ == 0) brackets_.first_opened = stamp;
   if (brackets_.opened_since_close >= proof && stamp - brackets_.first_opened > context_.settings.patience() / 2) {
     context_.findings.at(type_word, "capture.jobs-bracketed",
@@ -49,6 +80,7 @@ void JobWatch::open(const wire::CaptureView& capture) {
 void JobWatch::close(const wire::CaptureView& capture) {
   const auto job = brackets_.open.find(capture.object_id);
   if (job == brackets_.open.end()) {
+    ++brackets_.unopened;
     if (++brackets_.never_opened < proof) return;
     context_.findings.at(in_body(8, 8), "capture.jobs-bracketed",
                          "{} post-job captures in a row had no pre-job capture with their object id before them",
@@ -59,6 +91,9 @@ void JobWatch::close(const wire::CaptureView& capture) {
   brackets_.opened_since_close = 0;
   brackets_.never_opened = 0;
   last_bracket_ = context_.now;
+  event_packets_at_bracket_ = context_.status.event_packets;
+  --brackets_.unclosed;
+  ++brackets_.closed;
   ++context_.status.jobs;
 }
 

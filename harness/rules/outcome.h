@@ -18,6 +18,10 @@ struct Exchanged {
   ByteVector start;                // the first bytes of the first packet
 };
 
+// Why a run has no verdict when only our own lateness excuses a finding. Another run may have one.
+inline constexpr std::string_view held_up_reason =
+    "pipespec was held up, which may explain what went missing; the machine is too busy";
+
 struct Outcome {
   conversation::Verdict verdict = conversation::Verdict::pass;
   std::string reason;  // for skip and inconclusive

@@ -45,6 +45,7 @@ void PeriodicWatch::take_as_echoed(const Selection& command) {
 void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
   std::size_t at = samples_at(capture.kind);
   for (const wire::Sample sample : capture.samples) {
+    const std::size_t place = (at - samples_at(capture.kind)) / 6;
     const auto* counter = selection_.admit(sample.uid, stamp, in_body(std::exchange(at, at + 6), 2));
     if (counter == nullptr) continue;
     Track& track = tracks_[sample.uid];
@@ -55,8 +56,11 @@ void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
                            *track.last_timestamp);
     } else if (stamp > counter->stale_after.value_or(Time::min()) && !selection_.changing() && !counter->repeated) {
       // Only now is it sure that the sample belongs to this selection and not to the one before or after.
-      measure(track.intervals, stamp);
+      measure(sample.uid, track, stamp);
     }
+    // The first sample of a delta may cover any time at all.
+    if (track.samples != 0 && !selection_.changing())
+      track.values = {{place, capture.samples.size()}, track.values.samples + 1, track.values.sum + sample.value};
     track.last_timestamp = capture.timestamp;
     ++track.samples;
     if (std::exchange(track.last_round, round_) != round_) ++seen_in_round_;
@@ -70,7 +74,8 @@ void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
 }
 
 // A busy scheduler delays a sample and never hurries one, so only the upper bounds have slack in them.
-void PeriodicWatch::measure(Intervals& intervals, Time stamp) const {
+void PeriodicWatch::measure(std::uint16_t uid, Track& track, Time stamp) {
+  Intervals& intervals = track.intervals;
   const Duration period = selection_.period();
   const Duration interval = stamp - std::exchange(intervals.last_stamp, stamp);
   if (!intervals.first_stamp) {
@@ -81,6 +86,28 @@ void PeriodicWatch::measure(Intervals& intervals, Time stamp) const {
   if (interval < period * 2 / 3) ++intervals.too_short;
   if (interval > (period * 7 / 5) + context_.settings.scaled(usual_delay)) ++intervals.late;
   if (interval > (period * 7 / 5) + context_.settings.scaled(worst_delay)) ++intervals.very_late;
+  Window& window = track.window;
+  window.length += interval;
+  window.slower += interval > window.slow ? 1 : 0;
+  if (++window.count >= static_cast<std::int64_t>(many_intervals) && window.length >= trend_window)
+    end_window(uid, window);
+}
+
+void PeriodicWatch::end_window(std::uint16_t uid, Window& window) {
+  const Duration period = selection_.period();
+  const Duration mean = window.length / window.count;
+  // One window may hold a burst that catches up, or a busy moment of the machine.
+  const bool bad = mean < period * 2 / 3 || 10 * window.slower > 9 * window.count;
+  const bool first = window.slow == Duration::max();
+  window = {.slow = first ? (std::max(period, mean) * 7 / 5) + context_.settings.scaled(usual_delay / 2) : window.slow,
+            .bad_running = bad && !first ? window.bad_running + 1 : 0};
+  if (window.bad_running != 2 || !context_.live() || context_.findings.has("capture.timestamps-on-clock")) return;
+  const auto excused = context_.looking_back_to(context_.now - (2 * trend_window));
+  context_.findings.report(
+      "capture.period-kept",
+      fmt::format("the echo promises a period of {}, but after {} uid {} comes every {}", base::duration_text(period),
+                  context_.waited(selection_.sent_at()), uid, base::duration_text(mean)),
+      echo_place_);
 }
 
 void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) {
@@ -141,6 +168,7 @@ void PeriodicWatch::finish() {
   for (const std::uint16_t uid : selection_.active()) {
     const Track& track = tracks_[uid];
     judge_period(uid, track.intervals);
+    if (context_.live()) values_.on_run(uid, selection_.period(), track.values);
     most = std::max(most, track.intervals.count);
     const Time end = track.samples != 0 ? time_of(*track.last_timestamp) : Time::min() / 4;
     earliest_end = std::min(earliest_end, end);

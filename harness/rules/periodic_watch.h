@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/selection_watch.h"
+#include "rules/value_watch.h"
 #include "wire/capture.h"
 
 namespace pipespec::rules {
@@ -12,6 +13,7 @@ class PeriodicWatch {
       : context_(context), selection_(context, wire::PacketType::periodic_selection) {}
 
   SelectionWatch& selection() { return selection_; }
+  ValueWatch& values() { return values_; }
   void on_echo(const Selection& echo);
   // For a host that does not wait for the echo.
   void take_as_echoed(const Selection& command);
@@ -28,20 +30,31 @@ class PeriodicWatch {
     Time last_stamp{};
     std::uint64_t count = 0, too_short = 0, late = 0, very_late = 0;
   };
+  // The same for the last few seconds, against the first few: a period that goes wrong late is lost in the median.
+  struct Window {
+    Duration length{};
+    std::int64_t count = 0, slower = 0;
+    Duration slow = Duration::max();  // an interval that is longer than this is slower
+    int bad_running = 0;
+  };
   struct Track {
     std::optional<std::uint64_t> last_timestamp;
     std::uint64_t samples = 0;  // under the running selection
     std::uint64_t last_round = 0;
     Intervals intervals;
+    Window window;
+    ValueRun values;
   };
 
   void start(const Selection& echo);
-  void measure(Intervals& intervals, Time stamp) const;
+  void measure(std::uint16_t uid, Track& track, Time stamp);
+  void end_window(std::uint16_t uid, Window& window);
   void judge_period(std::uint16_t uid, const Intervals& intervals);
   void report_missing(const std::string& how);
 
   Context& context_;
   SelectionWatch selection_;
+  ValueWatch values_{context_};
   boost::unordered_flat_map<std::uint16_t, Track> tracks_;
   std::uint64_t round_ = 1;  // ends when every active uid has been captured in it
   std::size_t seen_in_round_ = 0;

@@ -21,6 +21,10 @@ struct Settings {
   std::size_t max_guids = 50'000'000;
   double haste = 1;  // script::Script::haste
 
+  // For scripts: how long a long case runs, and how long a program may take to begin its work.
+  Duration soak = std::chrono::seconds(12);
+  Duration start_timeout = std::chrono::seconds(10);
+
   Duration scaled(Duration duration) const { return std::chrono::duration_cast<Duration>(duration * timeout_scale); }
   Duration hurried(Duration wait) const { return std::chrono::duration_cast<Duration>(scaled(wait) * haste); }
   // How long an answer or a capture may be missing. Real ones take milliseconds, on a busy machine too.
@@ -73,7 +77,8 @@ struct Status {
   std::size_t directories_owed = 0;
   std::size_t echoes_owed = 0;
   bool timeline_directory_owed = false;
-  bool capturing = false;  // a periodic selection is running
+  bool capturing = false;     // a periodic selection is running
+  bool samples_fast = false;  // so often that the work of it may show
   bool selecting_jobs = false;
   bool selection_refused = false;    // the last selection had known uids, and was echoed as a stop
   bool timeline_restarting = false;  // events flowed before a deactivation, and none has since the activation

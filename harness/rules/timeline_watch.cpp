@@ -42,10 +42,11 @@ void TimelineWatch::await_events() {
   job_captures_when_due_ = context_.status.job_captures;
 }
 
+bool TimelineWatch::Flow::steady() const { return packets >= steady_packets && last - first >= steady_span; }
+
 // Events that come in one burst are no promise of more.
 void TimelineWatch::on_command() {
-  const bool steady = flow_.packets >= steady_packets && flow_.last - flow_.first >= steady_span;
-  if (state_ != State::running || !steady || context_.now - flow_.last > context_.settings.grace()) return;
+  if (state_ != State::running || !flow_.steady() || context_.now - flow_.last > context_.settings.grace()) return;
   context_.status.timeline_disturbed = true;
   disturbed_at_ = context_.now;
   await_events();
@@ -56,10 +57,35 @@ void TimelineWatch::on_event_packet() {
   ++status.event_packets;
   if (flow_.packets++ == 0) flow_.first = context_.now;
   flow_.last = context_.now;
+  flow_.job_captures_during += std::exchange(flow_.job_captures_after, 0);
   status.timeline_restarting = false;
   status.timeline_disturbed &= context_.now - disturbed_at_ <= context_.settings.grace();
   events_due_since_ = never;
   if (status.timeline_disturbed) await_events();
+}
+
+// Events that went with the jobs, and then end while the jobs go on, have not ended for lack of work.
+void TimelineWatch::on_job_capture() {
+  ++flow_.job_captures_after;
+  if (state_ != State::running || !flow_.steady() || context_.now < context_.overdue(flow_.last)) return;
+  if (std::min(flow_.job_captures_during, flow_.job_captures_after) < job_captures_of_a_working_program) return;
+  const auto excused = context_.looking_back_to(flow_.last);
+  context_.findings.report(
+      "timeline.keeps-running",
+      fmt::format("events stopped after {}; none came for {}, while {} per-job captures reported work",
+                  base::duration_text(flow_.last - flow_.first), context_.waited(flow_.last),
+                  flow_.job_captures_after));
+  context_.status.broken = true;
+}
+
+void TimelineWatch::finish() {
+  guids_.finish();
+  if (state_ != State::running || !flow_.steady() || context_.status.stalled ||
+      context_.now < context_.overdue(flow_.last))
+    return;
+  if (context_.judging() && !context_.status.broken)
+    context_.findings.leave_unchecked("timeline.keeps-running",
+                                      "events stopped, and nothing shows whether the program was still working");
 }
 
 void TimelineWatch::on_activate() {
@@ -174,7 +200,10 @@ inline void TimelineWatch::on_message(const wire::Reader&, const wire::Event& ev
   // An event may be from before the connection, but not from before the program.
   const auto stamp =
       context_.on_clock(event.timestamp, context_.started_at, "timeline.timestamps-on-clock", in_body(at + 4, 8));
-  if (!stamp || stop_seen_at_ == never || !context_.judging()) return;
+  if (!stamp || !context_.live() || !context_.judging()) return;
+  context_.program->on_work(*stamp, event.thread);
+  context_.follow_drift(delays_, *stamp, "timeline.timestamps-on-clock", in_body(at + 4, 8));
+  if (stop_seen_at_ == never) return;
   const Duration after = *stamp - stop_seen_at_;
   if (after > context_.settings.grace()) {
     context_.findings.at(in_body(at + 4, 8), "timeline.deactivation-stops",

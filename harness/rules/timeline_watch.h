@@ -19,11 +19,13 @@ class TimelineWatch {
   void on_barrier(std::uint64_t directories_received);
   void on_directory(const wire::Frame& frame);
   void on_messages(const wire::Frame& frame);
+  void on_job_capture();
 
   GuidWatch& guids() { return guids_; }
   const GuidWatch& guids() const { return guids_; }
   Time deadline() const;
   void expire();
+  void finish();
 
  private:
   // A client may start with its timeline on or off.
@@ -33,6 +35,8 @@ class TimelineWatch {
   struct Flow {
     std::uint64_t packets = 0;
     Time first{}, last{};
+    std::uint64_t job_captures_during = 0, job_captures_after = 0;
+    bool steady() const;
   };
 
   void await_events();
@@ -54,6 +58,7 @@ class TimelineWatch {
   bool activated_again_ = false;
   Time activated_at_{};
   Flow flow_;
+  Trend delays_{least_drift.count()};
   Time disturbed_at_{};
   Time events_due_since_ = never;
   std::uint64_t job_captures_when_due_ = 0;

@@ -137,6 +137,10 @@ void cuts_every(Meaning& meaning, Arguments size) { meaning.actions.emplace_back
 
 void repeats(Meaning& meaning, Arguments count) { meaning.actions.emplace_back(step::Repeat{number_at(count, 0)}); }
 
+void presses(Meaning& meaning, Arguments count) {
+  meaning.actions.emplace_back(step::Repeat{number_at(count, 0), never, true});
+}
+
 void sleeps(Meaning& meaning, Arguments time) {
   meaning.actions.emplace_back(step::Sleep{std::get<Duration>(time[0])});
 }
@@ -252,6 +256,7 @@ std::span<const Form> forms() {
       {"join", {}, does<step::Join{}>, block},
       {"repeat", {a_count}, repeats, block},
       {"repeat within", {a_time, a_count}, repeats_within, block},
+      {"press", {a_count}, presses, block},
       {"stall", {}, does<Control::stall>},
       {"resume", {}, does<Control::resume>},
       {"hangup", {}, does<Control::hang_up>},
@@ -275,6 +280,8 @@ std::span<const Form> forms() {
       {"require selection", {}, awaits<Awaited::selection>, command, client},
       {"require activation", {}, awaits<Awaited::activation>, command, client},
       {"expect survival", {}, awaits<Awaited::survival>},
+      {"expect work", {}, awaits<Awaited::work>, command, host},
+      {"soak", {}, awaits<Awaited::soak>},
       {"wait", {a_time}, sleeps},
       {"sleep", {a_time}, sleeps},
       {"require periodic", {}, does<step::Require{PacketType::periodic_selection}>, command, host},

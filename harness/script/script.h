@@ -44,6 +44,7 @@ struct Join {};
 struct Repeat {
   std::uint64_t count;
   Duration longest = never;  // after this no further round begins
+  bool pressing = false;     // go on for as long as the program grows
 };
 // Closes the block that starts at steps[start].
 struct End {
@@ -96,7 +97,9 @@ enum class Awaited : std::uint8_t {
   timeline,
   messages,
   quiet,
-  survival
+  survival,
+  work,
+  soak
 };
 struct Expect {
   Awaited what;

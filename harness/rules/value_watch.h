@@ -1,0 +1,44 @@
+// What can be told of a counter's values from outside: how they change when only the selection does. A program's own
+// work changes them too, so a difference counts only if it comes back when the host goes back and forth.
+#pragma once
+
+#include <map>
+
+#include "rules/context.h"
+
+namespace pipespec::rules {
+
+// One counter's samples under one selection.
+struct ValueRun {
+  std::pair<std::size_t, std::size_t> place;  // in the capture, from 0, and how many samples that has
+  std::uint64_t samples = 0;
+  double sum = 0;
+};
+
+class ValueWatch {
+ public:
+  explicit ValueWatch(Context& context) : context_(context) {}
+
+  void on_run(std::uint16_t uid, Duration period, const ValueRun& run);
+  void finish();
+
+ private:
+  // The runs of a counter that had the same period and place, by their mean values.
+  struct Group {
+    Duration period;
+    std::pair<std::size_t, std::size_t> place;
+    std::uint64_t first, last;  // in the order of all runs
+    double least, most;
+    double sum = 0;
+    int runs = 0;
+    double mean() const { return sum / runs; }
+  };
+
+  void compare(const CounterIndex::Entry& counter, const Group& one, const Group& other);
+
+  Context& context_;
+  std::map<std::uint16_t, std::vector<Group>> groups_;
+  std::uint64_t runs_ = 0;
+};
+
+}  // namespace pipespec::rules
