@@ -19,12 +19,12 @@ bool is_softened(const Finding& finding) { return finding.level != finding.rule-
 
 // Rules that one fault breaks by turns, depending on which bytes or which deadline happen to come next.
 std::string_view first_of_kin(rules::RuleId rule) {
-  static constexpr std::pair<rules::RuleId, rules::RuleId> kin[] = {
+  static constexpr rules::RuleId kin[][2] = {
       {"framing.length-plausible", "framing.type-known"},
       {"framing.packets-whole", "framing.type-known"},
   };
-  const auto* found = std::ranges::find(kin, rule, [](const auto& pair) { return pair.first; });
-  return found != std::end(kin) ? found->second->id : rule->id;
+  const auto* found = std::ranges::find(kin, rule, [](const auto& pair) { return pair[0]; });
+  return found != std::end(kin) ? (*found)[1]->id : rule->id;
 }
 
 bool loses_framing(const Finding& finding) { return first_of_kin(finding.rule) == "framing.type-known"; }

@@ -82,7 +82,7 @@ template <Recipe How, std::size_t... Word, std::size_t... Byte>
   std::memcpy(&bytes, &words, sizeof(bytes));
   bytes = __builtin_shufflevector(bytes, bytes, How.rewrite(Byte)...);
   std::memcpy(&words, &bytes, sizeof(words));
-  if constexpr (sizeof(words) > lane_size)
+  if constexpr (sizeof...(Byte) > lane_size)
     words = __builtin_shufflevector(words, words, How.close_up(Word) % sizeof...(Word)...);
   std::memcpy(to, &words, sizeof(words));
 }
