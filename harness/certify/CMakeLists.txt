@@ -1,3 +1,5 @@
 pipespec_layer(certify DEPENDS pipespec_live pipespec_report pipespec_subject)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/conformance/scripts/*.pipe)
 pipespec_embed(pipespec_certify conformance_scripts ${PROJECT_SOURCE_DIR}/conformance/scripts ${scripts})
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/conformance/hosts/scripts/*.pipe)
+pipespec_embed(pipespec_certify host_scripts ${PROJECT_SOURCE_DIR}/conformance/hosts/scripts ${scripts})

@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "base/text.h"
+#include "certify/host_cases.h"
 #include "conversation/transcript.h"
 
 namespace pipespec {
@@ -28,7 +29,7 @@ Duration time_spent_waiting(const script::Script& script, const rules::Settings&
   return total;
 }
 
-rules::Outcome run_script(const NamedScript& named, live::LiveClient& client, const std::filesystem::path& record_in,
+rules::Outcome run_script(const NamedScript& named, const Tested& tested, const std::filesystem::path& record_in,
                           report::CircumstanceLog& log) {
   const std::filesystem::path path = record_in / (named.id + ".transcript");
   std::optional<base::OutputFile> file;
@@ -36,17 +37,17 @@ rules::Outcome run_script(const NamedScript& named, live::LiveClient& client, co
     log = report::CircumstanceLog();
     if (record_in.empty()) return;
     create_directories(path.parent_path());
-    const conversation::TranscriptHeader header{client.settings().timeout_scale, named.id};
+    const conversation::TranscriptHeader header{tested.settings.timeout_scale, named.id};
     file.emplace(path).write(transcript_text(header));
   };
   start_afresh();
   const auto on_event = [&](const conversation::Event& event) {
     // A script is run again if other copies of the program may have spoilt it.
     if (event.kind == conversation::EventKind::started) start_afresh();
-    log.on(event);
+    if (named.script.plays == conversation::Side::host) log.on(event);
     if (file) file->write(transcript_text(event));
   };
-  rules::Outcome outcome = client.run(named.script, {.on_event = on_event});
+  rules::Outcome outcome = tested.run(named.script, {.on_event = on_event});
   if (file) file->commit();
   return outcome;
 }
@@ -74,13 +75,17 @@ std::vector<NamedScript> conformance_suite() {
   return suite;
 }
 
-std::vector<NamedScript> load_scripts(const std::vector<std::string>& paths) {
+std::vector<NamedScript> load_scripts(const std::vector<std::string>& paths, conversation::Side tested) {
   std::vector<NamedScript> scripts;
   for (const std::string& path : paths) {
     const std::string id = "script/" + std::filesystem::path(path).stem().native();
     if (std::ranges::find(scripts, id, &NamedScript::id) != scripts.end())
       throw std::runtime_error("two scripts would both be the case " + id + "; rename one");
     scripts.push_back({id, script::load_script(path), path});
+    if (scripts.back().script.plays != tested) continue;
+    throw std::runtime_error(path + (tested == conversation::Side::host
+                                         ? ": a script for a host must start with `play client`"
+                                         : ": the script plays a client, so it is for `certify --host`"));
   }
   return scripts;
 }
@@ -105,7 +110,7 @@ std::vector<Case> listed_cases(const std::vector<NamedScript>& scripts) {
   return cases;
 }
 
-std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, live::LiveClient& client, const Again& again,
+std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, const Tested& tested, const Again& again,
                                const std::string& record_directory) {
   if (!record_directory.empty()) prepare_recording(record_directory);
   std::vector<Case> cases;
@@ -117,9 +122,11 @@ std::vector<Case> script_cases(const std::vector<NamedScript>& scripts, live::Li
     const auto log = std::make_shared<report::CircumstanceLog>();
     Case& one = cases.emplace_back(case_of(named));
     one.again = base::shell_command(words);
-    one.run = [&named, &client, record_directory, log] { return run_script(named, client, record_directory, *log); };
-    one.least_duration = time_spent_waiting(named.script, client.settings());
-    one.circumstances = [log] { return log->circumstances(); };
+    one.run = [&named, tested, record_directory, log] { return run_script(named, tested, record_directory, *log); };
+    one.least_duration = time_spent_waiting(named.script, tested.settings);
+    one.circumstances = [log, &named] {
+      return named.script.plays == conversation::Side::host ? log->circumstances() : circumstances_of(named);
+    };
   }
   return cases;
 }

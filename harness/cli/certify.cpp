@@ -1,9 +1,10 @@
 #include "certify/certify.h"
 
 #include "base/text.h"
-#include "certify/script_cases.h"
+#include "certify/host_cases.h"
 #include "certify/subject_cases.h"
 #include "cli/client_flags.h"
+#include "live/live_host.h"
 
 namespace pipespec::cli {
 namespace {
@@ -19,13 +20,20 @@ struct CertifyFlags {
   bool list = false;
 };
 
-int certify_client(CertifyFlags& flags, const base::Cancellation& cancellation) {
-  const auto scripts = flags.scripts.empty() ? certify::conformance_suite() : certify::load_scripts(flags.scripts);
+int certify_program(CertifyFlags& flags, const base::Cancellation& cancellation) {
+  const bool of_host = flags.client.host;
+  const auto scripts =
+      !flags.scripts.empty()
+          ? certify::load_scripts(flags.scripts, of_host ? conversation::Side::host : conversation::Side::client)
+      : of_host ? certify::host_suite()
+                : certify::conformance_suite();
   if (flags.list) {
     certify::list_cases(certify::listed_cases(scripts), flags.options);
     return 0;
   }
   const auto& command = flags.client.command;
+  if (of_host && (flags.listen || command.empty()))
+    throw std::runtime_error("give the host's command after --, and no --listen");
   if (flags.listen != command.empty())
     throw std::runtime_error("give either a client after --, or --listen; see certify --help");
   const live::LiveOptions live = flags.client.live_options(flags.options.jobs);
@@ -33,11 +41,14 @@ int certify_client(CertifyFlags& flags, const base::Cancellation& cancellation) 
   flags.options.inputs = flags.scripts;
   flags.options.inputs.insert(flags.options.inputs.end(), command.begin(), command.end());
 
-  live::LiveClient client(live, cancellation);
+  std::optional<live::LiveClient> client;
+  std::optional<live::LiveHost> host;
+  const auto tested =
+      of_host ? certify::Tested(host.emplace(live, cancellation)) : certify::Tested(client.emplace(live, cancellation));
   if (flags.listen)
     fmt::print(stderr, "pipespec: listening on {}; each case takes the next client that connects\n",
                transport::default_socket_name);
-  auto cases = certify::script_cases(scripts, client, {{own_name(), "certify"}, flags.client.words()}, flags.record);
+  auto cases = certify::script_cases(scripts, tested, {{own_name(), "certify"}, flags.client.words()}, flags.record);
   const report::Run run{.tested = flags.listen ? "the clients that connected" : base::shell_command(command),
                         .is_suite = flags.scripts.empty(),
                         .timeout_scale = live.settings.timeout_scale};
@@ -56,7 +67,7 @@ int certify_library(CertifyFlags& flags, const base::Cancellation& cancellation)
 const Command certify_command("certify", [](CLI::App& app) -> Action {
   const auto flags = std::make_shared<CertifyFlags>();
   certify::CertifyOptions& options = flags->options;
-  app.description("Run the conformance cases against a client, or the properties against a codec or buffer");
+  app.description("Run the conformance cases against a client or a host, or the properties against a codec or buffer");
   app.footer("Example:\n  pipespec certify --html report.html -- ./my-app --model small.tflite");
   app.add_option("--filter", options.filters, "Run only the cases that match, such as 'timeline/*'")
       ->option_text("GLOB")
@@ -82,7 +93,7 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   CLI::Option* subject =
       app.add_option("--subject", flags->subject.library, "Certify this library's codec or buffer in place of a client")
           ->option_text("LIB")
-          ->excludes("CLIENT", "--script", "--listen", "--record");
+          ->excludes("PROGRAM", "--host", "--script", "--listen", "--record");
   app.add_option("--seed", flags->subject.seed, "Which inputs a subject gets (default: 0)")
       ->option_text("N")
       ->check([](const std::string& text) { return text.starts_with('-') ? "a seed cannot be negative" : ""; })
@@ -94,13 +105,15 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
   app.add_option("--json", options.reports.json, "Write a JSON report")->option_text("FILE");
   app.add_option("--junit", options.reports.junit, "Write a JUnit report")->option_text("FILE");
   app.add_option("--html", options.reports.html, "Write a self-contained HTML page")->option_text("FILE");
-  return [flags, subject] {
+  return [flags, subject, jobs = app.get_option("--jobs")] {
+    // A host has more cases, and no work of its own.
+    if (flags->client.host && jobs->empty()) flags->options.jobs = 64;
     for (const conversation::Profile profile : conversation::all_profiles) {
       if (name_of(profile) == flags->profile) flags->options.profile = profile;
     }
     base::Cancellation cancellation;
     cancellation.on_signals();
-    return *subject ? certify_library(*flags, cancellation) : certify_client(*flags, cancellation);
+    return *subject ? certify_library(*flags, cancellation) : certify_program(*flags, cancellation);
   };
 });
 

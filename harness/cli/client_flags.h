@@ -1,4 +1,4 @@
-// The flags that say how to start a client, for `certify` and `fuzz`.
+// The flags that say how to start a client or a host, for `certify` and `fuzz`.
 #pragma once
 
 #include <fmt/format.h>
@@ -11,6 +11,7 @@ namespace pipespec::cli {
 
 struct ClientFlags {
   std::vector<std::string> command;
+  bool host = false;  // the program is one
   bool no_isolation = false;
   double start_timeout = 0;  // 0: not given
   double timeout_scale = 1;
@@ -18,7 +19,8 @@ struct ClientFlags {
   std::uint64_t memory_limit = 0;  // a command may set its own default before add_to()
 
   void add_to(CLI::App& app) {
-    app.add_option("CLIENT", command, "The program to start for each case, with its arguments, after --");
+    app.add_option("PROGRAM", command, "The program to start for each case, with its arguments, after --");
+    app.add_flag("--host", host, "The program is a host: wait until it listens, and play its clients");
     app.add_flag("--no-isolation", no_isolation, "Use no namespaces, for a client that needs the network");
     app.add_option("--start-timeout", start_timeout,
                    "How long the client may take to connect (default: 10, or 120 with --listen)")
@@ -54,6 +56,7 @@ struct ClientFlags {
   // These flags again, for a command that repeats a case.
   std::vector<std::string> words() const {
     std::vector<std::string> words;
+    if (host) words.emplace_back("--host");
     if (no_isolation) words.emplace_back("--no-isolation");
     if (start_timeout != 0) words.insert(words.end(), {"--start-timeout", fmt::to_string(start_timeout)});
     if (soak != 0) words.insert(words.end(), {"--soak", fmt::to_string(soak)});

@@ -3,7 +3,9 @@
 #include <random>
 
 #include "cli/client_flags.h"
+#include "live/live_host.h"
 #include "search/client_side.h"
+#include "search/host_side.h"
 
 namespace pipespec::cli {
 namespace {
@@ -15,9 +17,17 @@ struct FuzzFlags {
   std::string seed = std::to_string(std::random_device()());
 };
 
-int fuzz_client(FuzzFlags& flags) {
+int fuzz_as(search::Side&& side, const certify::Tested& tested, const search::FuzzOptions& options,
+            const base::Cancellation& cancellation) {
+  const auto converse = [&](const script::Script& script, const search::Terms& terms) {
+    return tested.run(script, search::observer_for(terms));
+  };
+  return std::to_underlying(search::fuzz(side, converse, options, cancellation));
+}
+
+int fuzz_program(FuzzFlags& flags) {
   search::FuzzOptions& options = flags.options;
-  if (flags.client.command.empty()) throw std::runtime_error("give a client after --; see fuzz --help");
+  if (flags.client.command.empty()) throw std::runtime_error("give a program after --; see fuzz --help");
   if (std::isnan(flags.seconds)) throw std::runtime_error("--seconds is not a number");
   const auto seed = base::parse_number(flags.seed);
   if (!seed) throw std::runtime_error("--seed takes a whole number from 0 to 2^64 - 1");
@@ -30,19 +40,20 @@ int fuzz_client(FuzzFlags& flags) {
 
   base::Cancellation cancellation;
   cancellation.on_signals();
+  if (flags.client.host) {
+    if (!live.isolate) options.search.jobs = 1;
+    live::LiveHost host(live, cancellation);
+    return fuzz_as(search::HostSide(), host, options, cancellation);
+  }
   live::LiveClient client(live, cancellation);
   options.search.copies_it_bears = [&] { return client.most_copies(); };
-  search::ClientSide side;
-  const auto converse = [&](const script::Script& script, const search::Terms& terms) {
-    return client.run(script, search::observer_for(terms));
-  };
-  return std::to_underlying(search::fuzz(side, converse, options, cancellation));
+  return fuzz_as(search::ClientSide(), client, options, cancellation);
 }
 
 const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
   const auto flags = std::make_shared<FuzzFlags>();
   search::FuzzOptions& options = flags->options;
-  app.description("Fuzz a client through its socket");
+  app.description("Fuzz a client or a host through its socket");
   app.footer("Example:\n  pipespec fuzz --seconds 120 -- ./my-app --model small.tflite");
   app.add_option("--seconds", flags->seconds, "How long to search (default: 60)")
       ->option_text("N")
@@ -62,7 +73,7 @@ const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
   app.add_option("--write-known-failures", options.reports.known_failures, "Write this run's failures as such a file")
       ->option_text("FILE");
   app.add_option("--json", options.reports.json, "Write a JSON report")->option_text("FILE");
-  return [flags] { return fuzz_client(*flags); };
+  return [flags] { return fuzz_program(*flags); };
 });
 
 }  // namespace

@@ -12,6 +12,8 @@ void append_number(ByteVector& bytes, script::step::Number number, ByteOrder ord
   append(bytes, order == ByteOrder::little ? Bytes(all).first(number.size) : Bytes(all).last(number.size));
 }
 
+}  // namespace
+
 std::expected<ByteVector, Refusal> body_of(const script::step::Send& send, const rules::Status& status,
                                            ByteOrder order) {
   const std::size_t max_length = std::min<std::size_t>(status.metadata ? status.metadata->max_data_length : 0, 1 << 20);
@@ -38,8 +40,6 @@ std::expected<ByteVector, Refusal> body_of(const script::step::Send& send, const
   }
   return body;
 }
-
-}  // namespace
 
 std::expected<ByteVector, Refusal> bytes_of(const script::step::Send& send, const rules::Status& status) {
   const ByteOrder order = status.order.value_or(native_order);

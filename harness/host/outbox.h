@@ -19,6 +19,9 @@ struct Refusal {
 // What a send puts on the wire, to this client.
 std::expected<ByteVector, Refusal> bytes_of(const script::step::Send& send, const rules::Status& status);
 
+std::expected<ByteVector, Refusal> body_of(const script::step::Send& send, const rules::Status& status,
+                                           ByteOrder order);
+
 class Outbox {
  public:
   enum class Progress : std::uint8_t { done, pausing, blocked, closed };

@@ -15,6 +15,8 @@ constexpr auto thread_id_size = wire::ThreadIdSize::four;  // as in Arm NN, whos
 // We raise a period until captures cost little: they are there to be read, not to load the host.
 constexpr Duration shortest_period = 20ms;
 constexpr Duration period_for_a_uid = 50us;
+constexpr wire::Guid first_guid = wire::Guid{1} << 48;  // clear of those that a script or a recording has
+constexpr std::uint64_t latest_stamp = std::uint64_t{1} << 62;
 // A host that asks faster than we answer gets no more than this at a time.
 constexpr std::size_t most_unanswered = 64;
 
@@ -121,7 +123,7 @@ ByteVector PlayedClient::events(std::uint32_t count, Time now) {
   ByteVector bytes = timeline_declared_ ? ByteVector() : timeline_directory();
   wire::TimelineMessages messages{.thread_id_size = thread_id_size};
   for (std::uint32_t index = 0; index < count; ++index)
-    messages.messages.emplace_back(wire::Event{static_cast<std::uint64_t>(now.count()), 1, next_guid_++});
+    messages.messages.emplace_back(wire::Event{static_cast<std::uint64_t>(now.count()), 1, first_guid + next_guid_++});
   if (count != 0) append(bytes, to_bytes(messages, order()));
   return bytes;
 }
@@ -137,6 +139,13 @@ void PlayedClient::on_packet(wire::Sender sender, const wire::Frame& frame) {
   rules::Findings ignored;
   rules::Layouts layouts;
   timeline_declared_ |= type == PacketType::timeline_directory;
+  // A script's own echoes and captures count too, or ours would contradict them.
+  if (const auto echo = wire::decode_periodic_selection(frame.body(), frame.order);
+      echo && type == PacketType::periodic_selection)
+    selected_ = known(echo->uids.to_vector());
+  if (const auto stamp = wire::Reader(frame.body(), frame.order).record<8>(0);
+      stamp && capture_kind(type, frame.header.length))
+    last_stamp_ = std::max(last_stamp_, Time(std::min(stamp->u64<0>(), latest_stamp)));
   if (type == PacketType::metadata) metadata_ = check_metadata(frame, ignored, layouts).value_or(metadata_);
   if (type != PacketType::directory || std::ranges::equal(frame.bytes, directory_)) return;
   directory_.assign(frame.bytes.begin(), frame.bytes.end());

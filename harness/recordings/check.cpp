@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "certify/script_cases.h"
-#include "recordings/host_stream.h"
+#include "certify/host_cases.h"
 #include "recordings/input.h"
 #include "report/defects.h"
 #include "report/report_files.h"
 #include "report/terminal.h"
+#include "rules/host_watch.h"
 #include "rules/replay.h"
 
 namespace pipespec::recordings {
@@ -15,7 +15,10 @@ namespace {
 
 class FileJudge {
  public:
-  explicit FileJudge(FileKind kind) : kind_(kind) { checker_.emplace(rules::Settings{rules::Source::recording}); }
+  explicit FileJudge(FileKind kind) : kind_(kind) {
+    checker_.emplace(rules::Settings{rules::Source::recording});
+    if (kind == FileKind::host_recording) on({conversation::EventKind::started, {}, conversation::Side::host});
+  }
 
   void on(const conversation::TranscriptHeader& header) {
     header_ = header;
@@ -24,12 +27,7 @@ class FileJudge {
 
   void on(const conversation::Event& event) {
     using enum conversation::EventKind;
-    if (kind_ == FileKind::host_recording) {
-      host_.feed(event.bytes);
-      while (host_.next() != nullptr) ++packets_;
-      if (event.kind == finished) host_.finish();
-      return;
-    }
+    if (event.kind == started) program_ = event.side;
     if (event.kind == connected || event.kind == finished) note_connection();
     checker_->on(event);
     if (!checker_->limit_passed().empty() && kind_ != FileKind::transcript)
@@ -37,20 +35,16 @@ class FileJudge {
   }
 
   const conversation::TranscriptHeader& header() const { return header_; }
-  const std::vector<rules::Finding>& findings() const {
-    return kind_ == FileKind::host_recording ? host_.findings() : checker_->findings();
-  }
+  const rules::Checker& checker() const { return *checker_; }
+  bool of_host() const { return program_ == conversation::Side::host; }
 
   std::string description() const {
-    const std::string packets = base::counted(packets_, "packet");
-    if (kind_ == FileKind::host_recording) return "a host's stream of " + packets + ", so only decoded";
-    return fmt::format("{} of {}; layout: {}", kind_ == FileKind::transcript ? "a transcript" : "a client's stream",
-                       kind_ == FileKind::transcript ? base::counted(packets_, "client packet") : packets, layout_);
-  }
-
-  rules::Outcome outcome() const {
-    if (kind_ != FileKind::host_recording) return checker_->outcome();
-    return {any_must(findings()) ? conversation::Verdict::fail : conversation::Verdict::pass, "", findings()};
+    const std::uint64_t packets = of_host() ? checker_->host()->packets() : packets_;
+    const std::string_view side = conversation::name_of_side(program_);
+    const std::string what = kind_ == FileKind::transcript
+                                 ? "a transcript of " + base::counted(packets, fmt::format("{} packet", side))
+                                 : fmt::format("a {}'s stream of {}", side, base::counted(packets, "packet"));
+    return of_host() ? what : what + "; layout: " + layout_;
   }
 
  private:
@@ -65,15 +59,15 @@ class FileJudge {
   FileKind kind_;
   conversation::TranscriptHeader header_;
   std::optional<rules::Checker> checker_;
-  HostStream host_;
+  conversation::Side program_ = conversation::Side::client;
   std::uint64_t packets_ = 0;
 
   std::string layout_ = "not known";
 };
 
 // One transcript is one case of its suite, so a known failure that other cases may show is not stale.
-void place_in_suite(report::CaseResult& result, report::Run& run) {
-  const std::vector<certify::NamedScript> suite = certify::conformance_suite();
+void place_in_suite(report::CaseResult& result, report::Run& run, bool of_host) {
+  const auto suite = of_host ? certify::host_suite() : certify::conformance_suite();
   if (std::ranges::find(suite, result.id, &certify::NamedScript::id) == suite.end()) return;
   for (const certify::NamedScript& named : suite) {
     const conversation::Profile profile = named.script.profile.value_or(conversation::Profile::core);
@@ -99,7 +93,7 @@ report::ExitStatus check_file(const CheckOptions& options, const print::Output::
     return id.empty() ? std::filesystem::path(options.path).filename().native() : id;
   };
   const auto print_findings = [&] {
-    for (const rules::Finding& finding : judge.findings())
+    for (const rules::Finding& finding : judge.checker().findings())
       out(report::finding_text(finding, run.known.covers(finding.rule, case_id())));
   };
   try {
@@ -115,9 +109,9 @@ report::ExitStatus check_file(const CheckOptions& options, const print::Output::
   report::CaseResult result{.id = case_id(),
                             .summary = judge.description(),
                             .again = base::shell_command(std::vector<std::string>{"pipespec", "check", options.path}),
-                            .outcome = judge.outcome(),
+                            .outcome = judge.checker().outcome(),
                             .duration = run.duration};
-  if (!judge.header().case_id.empty()) place_in_suite(result, run);
+  if (!judge.header().case_id.empty()) place_in_suite(result, run, judge.of_host());
   run.cases.push_back(std::move(result));
   run.defects = report::find_defects(run);
   reports.write(run);

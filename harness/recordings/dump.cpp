@@ -1,10 +1,12 @@
 #include "recordings/dump.h"
 
+#include <map>
+
 #include "base/text.h"
 #include "print/conversation.h"
-#include "recordings/host_stream.h"
 #include "recordings/input.h"
 #include "report/terminal.h"
+#include "rules/command_watch.h"
 #include "rules/framing_watch.h"
 #include "rules/limit.h"
 #include "rules/packet_checks.h"
@@ -60,13 +62,25 @@ class ClientStream {
   std::uint64_t unread_ = 0;
 };
 
+using Style = print::Conversation::Style;
+
+struct DumpedConnection {
+  DumpedConnection(print::Output& output, Style style, std::size_t number, Time start)
+      : conversation(output, style, number, start) {}
+
+  print::Conversation conversation;
+  ClientStream client{};
+  std::optional<wire::Framer> host{};
+  std::uint64_t host_packets = 0;
+  bool over = false;
+};
+
 class FileDump {
  public:
   FileDump(const DumpOptions& options, const print::Output::Sink& out, const print::Output::Sink& complaints)
       : options_(options), input_(options.path), output_(out), complaints_(complaints) {}
 
   report::ExitStatus run() {
-    start_connection();
     try {
       input_.read(
           {.on_event = [&](const conversation::Event& event) { on(event); }, .on_block = [&] { output_.flush(); }});
@@ -74,69 +88,86 @@ class FileDump {
       output_.flush();
       throw;
     }
-    end_connection();
+    end_connections(true);
     if (damaged_ > 1) complain(base::counted(damaged_, "packet") + " in all could not be read");
     return status_;
   }
 
  private:
+  bool is_transcript() const { return input_.kind() == FileKind::transcript; }
+  // A script may send nonsense on purpose.
+  bool is_played(wire::Sender sender) const { return is_transcript() && sender == played_; }
+
   void on(const conversation::Event& event) {
+    using enum conversation::EventKind;
     if (!first_time_) first_time_ = event.time;
-    if (event.kind == conversation::EventKind::connected) {
-      end_connection();
-      ++connection_;
-      start_connection();
-    }
-    conversation_->on_event(event);
-    if (event.kind != conversation::EventKind::bytes) return;
+    if (event.kind == started) played_ = conversation::other(event.side);
+    if (event.kind == judged) played_.reset();
+    if (event.kind == connected) end_connections(false);
+    DumpedConnection& connection = connection_of(event.connection);
+    connection.over |= event.kind == hung_up;
+    connection.conversation.on_event(event);
+    if (event.kind != bytes) return;
     if (event.side == wire::Sender::client) {
-      client_->feed(event.bytes);
-      while (const wire::Frame* frame = client_->next()) print_packet(wire::Sender::client, *frame);
-    } else {
-      if (!host_) host_.emplace(client_->status().order);
-      host_->feed(event.bytes);
-      while (const wire::Frame* frame = host_->next()) print_packet(wire::Sender::host, *frame);
+      connection.client.feed(event.bytes);
+      while (const wire::Frame* frame = connection.client.next()) print_packet(connection, event.side, *frame);
+      return;
+    }
+    if (!connection.host) connection.host.emplace(connection.client.status().order);
+    for (connection.host->feed(event.bytes); connection.host->next() == wire::Framer::Status::done;
+         ++connection.host_packets)
+      print_packet(connection, event.side, connection.host->frame());
+    if (is_transcript()) return;
+    for (commands_.feed(event.bytes); commands_.next() != nullptr;) {
     }
   }
 
-  void print_packet(wire::Sender sender, const wire::Frame& frame) {
-    const auto damage = conversation_->on_packet(sender, frame);
-    // A transcript's host may send nonsense on purpose.
-    if (!damage || (sender == wire::Sender::host && input_.kind() == FileKind::transcript)) return;
+  DumpedConnection& connection_of(conversation::ConnectionId id) {
+    const Style style = options_.json ? Style::json : options_.hex ? Style::text_and_hex : Style::text;
+    return connections_.try_emplace(id, output_, style, is_transcript() ? id : 0, *first_time_).first->second;
+  }
+
+  void print_packet(DumpedConnection& connection, wire::Sender sender, const wire::Frame& frame) {
+    const auto damage = connection.conversation.on_packet(sender, frame);
+    if (!damage || is_played(sender)) return;
     status_ = std::max(status_, damage->past_limit ? report::ExitStatus::no_verdict : report::ExitStatus::broken);
     if (++damaged_ == 1 || damage->past_limit)
       complain(fmt::format("{}, byte {}: {}", name_of(frame.header.type), damage->byte, damage->message));
   }
 
-  void start_connection() {
-    client_.emplace();
-    host_.reset();
-    conversation_.emplace(output_,
-                          options_.json  ? Style::json
-                          : options_.hex ? Style::text_and_hex
-                                         : Style::text,
-                          connection_, first_time_.value_or(Time{}));
-  }
-
-  void end_connection() {
-    std::span<const rules::Finding> faults = client_->finish();
-    if (input_.kind() == FileKind::host_recording) {
-      host_->finish();
-      faults = host_->findings();
-      summarise("a host's stream of " + base::counted(host_->packets(), "packet"));
-    } else if (client_->status().packets != 0) {
-      summarise(fmt::format("a client's stream of {}; layout: {}", base::counted(client_->status().packets, "packet"),
-                            describe(client_->status().layouts)));
-    }
-    for (const rules::Finding& fault : faults) {
-      if (input_.kind() == FileKind::transcript && fault.rule == rules::RuleId("framing.packets-whole")) {
-        summarise("the connection ends inside " + report::place_text(*fault.place));
-        continue;
-      }
-      complain(report::place_text(*fault.place) + ": " + fault.message);
-      status_ = std::max(status_, report::ExitStatus::broken);
+  // Connections may interleave, so each is kept until it is over and another begins.
+  void end_connections(bool all) {
+    for (auto entry = connections_.begin(); entry != connections_.end();) {
+      const bool over = all || entry->second.over;
+      if (over) end(entry->first, entry->second);
+      entry = over ? connections_.erase(entry) : std::next(entry);
     }
     output_.flush();
+  }
+
+  void end(conversation::ConnectionId id, DumpedConnection& connection) {
+    const std::string which = is_transcript() ? fmt::format("connection {}: ", id) : "";
+    const rules::Status& client = connection.client.status();
+    std::span<const rules::Finding> faults = connection.client.finish();
+    if (input_.kind() == FileKind::host_recording) {
+      commands_.give_up("the file is cut short");
+      // What put the stream out of step is the last that was found.
+      if (commands_.lost()) faults = std::span(host_findings_.all()).last(1);
+      summarise("a host's stream of " + base::counted(connection.host_packets, "packet"));
+    } else if (client.packets != 0) {
+      summarise(fmt::format("{}a client's stream of {}; layout: {}", which, base::counted(client.packets, "packet"),
+                            describe(client.layouts)));
+    }
+    for (const rules::Finding& fault : faults) {
+      if (is_transcript() && fault.rule == rules::RuleId("framing.packets-whole")) {
+        summarise(which + "the connection ends inside " + report::place_text(*fault.place));
+      } else if (is_played(wire::Sender::client)) {
+        summarise(which + report::place_text(*fault.place) + ": " + fault.message);
+      } else {
+        complain(which + report::place_text(*fault.place) + ": " + fault.message);
+        status_ = std::max(status_, report::ExitStatus::broken);
+      }
+    }
   }
 
   void summarise(const std::string& text) { options_.json ? complain(text) : output_.put(text, "\n"); }
@@ -146,16 +177,14 @@ class FileDump {
     complaints_(base::printable("pipespec: " + input_.name() + ": " + text) + '\n');
   }
 
-  using Style = print::Conversation::Style;
-
   const DumpOptions& options_;
   FileInput input_;
   print::Output output_;
   const print::Output::Sink& complaints_;
-  std::optional<ClientStream> client_;
-  std::optional<HostStream> host_;
-  std::optional<print::Conversation> conversation_;
-  std::size_t connection_ = 0;
+  std::map<conversation::ConnectionId, DumpedConnection> connections_;
+  std::optional<wire::Sender> played_ = wire::Sender::host;
+  rules::Findings host_findings_;
+  rules::CommandWatch commands_{host_findings_, nullptr};  // of a host's recording
   std::optional<Time> first_time_;
   std::uint64_t damaged_ = 0;
   report::ExitStatus status_ = report::ExitStatus::kept;

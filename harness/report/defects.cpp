@@ -204,7 +204,10 @@ std::string title_of(const Finding& finding, std::string_view when) {
   return when.empty() ? title : fmt::format("{} when {}", title, when);
 }
 
-bool is_vague(const Finding& finding) { return finding.rule->id.starts_with("survival."); }
+bool is_vague(const Finding& finding) {
+  static constexpr rules::RuleId of_service[] = {"host.listens", "host.acks", "host.reads", "host.connection-kept"};
+  return finding.rule->id.starts_with("survival.") || std::ranges::count(of_service, finding.rule) != 0;
+}
 
 std::string symptom_of(const Finding& finding) {
   std::string symptom(first_of_kin(finding.rule));

@@ -49,7 +49,8 @@ void HostWatch::on(const conversation::Event& event) {
   event.side == conversation::Side::client ? on_client(connection, event) : on_host(connection, event);
   if (connection.client.standing() != Standing::culprit) return;
   connection.commands.report_to(ignored_);
-  if (first_offence_.empty()) first_offence_ = connection.client.why();
+  const bool own_doing = event.kind == EventKind::bytes && event.side == conversation::Side::client && connection.open;
+  if (own_doing && first_offence_.empty()) first_offence_ = connection.client.why();
 }
 
 void HostWatch::on_connected(const conversation::Event& event) {
@@ -116,10 +117,11 @@ void HostWatch::on_hang_up(Connection& connection) {
   StandingWatch& client = connection.client;
   client.judge_unfinished();
   // A host may guard itself with timeouts, so long as they leave a slow client some room.
-  if (now_ - connection.last_sent > settings_.survival()) {
+  if (now_ - connection.last_sent > settings_.survival() * 3 / 4) {
     if (!client.status().metadata)
       client.lower(Standing::culprit, "the client was silent for long before its metadata");
-    if (client.unfinished() != 0) client.lower(Standing::doubtful, "the client had stopped for long inside a packet");
+    if (client.unfinished() != 0 || client.status().directories == 0)
+      client.lower(Standing::doubtful, "the client had stopped for long, inside a packet or before its directory");
   }
   if (owed(connection) && now_ >= connection.excused_until) connection.hung_up_at = now_;
   close(connection);

@@ -19,7 +19,10 @@ StandingWatch::StandingWatch(Checker::PacketListener listener)
     : listener_([this, also = std::move(listener)](wire::Sender sender, const wire::Frame& frame) {
         on_packet(frame);
         also(sender, frame);
-      }) {}
+      }) {
+  // No host can hold a client to its pace: captures come in bursts whenever either side was held up.
+  findings_.waive("capture.period-kept");
+}
 
 void StandingWatch::lower(Standing standing, std::string_view why) {
   if (standing > standing_) std::tie(standing_, why_) = std::pair(standing, why);
@@ -47,6 +50,9 @@ void StandingWatch::on_packet(const wire::Frame& frame) {
   const PacketType type = frame.header.type;
   judge_length(frame.header);
   if (type != metadata && !acked_) lower(Standing::culprit, "the client did not wait for the ack");
+  // Metadata may cross the ack, but the directory comes next.
+  if (type != directory && (type == metadata) != (status().directories == 0))
+    lower(Standing::doubtful, "the client's first packets were out of order");
   const bool periodic = type == periodic_selection || type == periodic_capture;
   const bool job = type == job_selection || type == pre_job_capture || type == post_job_capture;
   if ((periodic && !selected_periodic_) || (job && !selected_jobs_))

@@ -23,7 +23,7 @@ bool are_one_defect(const Cause& clearest, const Cause& other) {
 }  // namespace
 
 bool harms_program(const rules::Finding& finding) {
-  return finding.rule->id.starts_with("survival.") && finding.rule != "survival.connection-kept";
+  return report::is_vague(finding) && finding.rule != "survival.connection-kept";
 }
 
 std::string Cause::name() const {

@@ -33,6 +33,12 @@ enum class Trait : std::uint8_t {
   later_counter,
   object_id,
   before_ack,
+  damaged,
+  large,
+  in_set,
+  wide_set,
+  shared,
+  huge_length,
   // What it is. Every packet is also a `packet`.
   request,
   ack,
@@ -43,6 +49,11 @@ enum class Trait : std::uint8_t {
   unknown_packet,
   client_packet,
   bad_type,
+  metadata,
+  directory,
+  echo,
+  capture,
+  timeline,
   packet,
   // The rest.
   partial_header,
@@ -53,6 +64,12 @@ enum class Trait : std::uint8_t {
   shut_read,
   shut_write,
   reconnect,
+  big_endian,
+  silence,
+  crowd,
+  client_stall,
+  leave,
+  vanish,
 };
 
 using Traits = std::uint64_t;

@@ -1,0 +1,4 @@
+if(PIPESPEC_TESTS)
+  add_executable(pipespec-planted-host planted_host.cpp)
+  target_link_libraries(pipespec-planted-host PRIVATE pipespec_transport)
+endif()
