@@ -20,11 +20,11 @@ const Command host_command("host", [](CLI::App& app) -> Action {
   app.add_flag("-e,--echo", options->echo, "Also print each packet's bytes");
   app.add_option("--record", options->record_directory, "Keep each client's transcript and recordings")
       ->option_text("DIR");
-  app.add_option("--timeout-scale", options->timeout_scale, "Wait this many times longer for each answer")
+  app.add_option("--timeout-scale", options->settings.timeout_scale, "Wait this many times longer for each answer")
       ->option_text("X")
       ->check(CLI::Range(conversation::min_timeout_scale, conversation::max_timeout_scale));
   return [options] {
-    if (std::isnan(options->timeout_scale)) throw std::runtime_error("the timeout scale is not a number");
+    if (std::isnan(options->settings.timeout_scale)) throw std::runtime_error("the timeout scale is not a number");
     base::Cancellation cancellation;
     cancellation.on_signals();
     return std::to_underlying(runner::run_host(*options, report::print_now, cancellation));

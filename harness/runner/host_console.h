@@ -4,6 +4,7 @@
 #include "base/cancellation.h"
 #include "print/output.h"
 #include "report/run.h"
+#include "rules/status.h"
 #include "transport/socket.h"
 
 namespace pipespec::runner {
@@ -13,7 +14,7 @@ struct HostOptions {
   std::string name{transport::default_socket_name};
   bool echo = false;
   std::string record_directory{};
-  double timeout_scale = 1;
+  rules::Settings settings{};
 };
 
 // Serves until it is cancelled. A bad file, name or directory throws before it listens.

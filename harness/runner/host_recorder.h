@@ -1,4 +1,4 @@
-// Keeps one connection of the mock host as a transcript, and as a recording of each direction.
+// Keeps one connection of the mock host or the relay as a transcript, and as a recording of each direction.
 #pragma once
 
 #include <cstdio>

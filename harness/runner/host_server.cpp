@@ -14,6 +14,7 @@ HostServer::HostServer(script::Script script, const std::string& name, rules::Se
       listener_(process::listen_as_host(name)) {}
 
 Time HostServer::await(std::vector<pollfd>& descriptors) {
+  if (out_of_descriptors_) return loop_.now() + live::SocketLink::reading_interval;
   if (clients_.size() < max_clients) descriptors.push_back({listener_.get(), POLLIN, 0});
   return never;
 }
@@ -21,8 +22,7 @@ Time HostServer::await(std::vector<pollfd>& descriptors) {
 void HostServer::before_reading(Time) {
   while (clients_.size() < max_clients) {
     auto socket = transport::accept_from(listener_);
-    if (!socket && socket.error() == std::errc::too_many_files_open)
-      throw std::system_error(socket.error(), "cannot take another client");
+    out_of_descriptors_ = !socket && socket.error() == std::errc::too_many_files_open;
     if (!socket) return;
     const conversation::ConnectionId id = loop_.attach(std::move(*socket), conversation::Side::client);
     clients_.try_emplace(id, *this, observe_(id));

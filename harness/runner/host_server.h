@@ -42,6 +42,7 @@ class HostServer final : private conversation::Actor, private live::Surroundings
   rules::Settings settings_;
   Observe observe_;
   base::FileDescriptor listener_;
+  bool out_of_descriptors_ = false;  // so the next client waits, as it does past max_clients
   live::Loop loop_;
   std::map<conversation::ConnectionId, Client> clients_;
 };

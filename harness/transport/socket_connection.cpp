@@ -17,6 +17,8 @@ Result<std::size_t> when_ready(const base::FileDescriptor& socket, short events,
   return blocked(result) ? base::failure(std::errc::timed_out) : result;
 }
 
+}  // namespace
+
 bool is_trusted(const base::FileDescriptor& socket, const TrustedUsers& trusted) {
   if (trusted.everyone) return true;
   ucred host{};
@@ -24,8 +26,6 @@ bool is_trusted(const base::FileDescriptor& socket, const TrustedUsers& trusted)
   if (::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &host, &size) != 0) return false;
   return host.uid == 0 || host.uid == ::geteuid() || std::ranges::count(trusted.uids, host.uid) != 0;
 }
-
-}  // namespace
 
 Result<std::size_t> SocketConnection::read(MutableBytes into, Duration timeout) {
   return when_ready(socket_, POLLIN, timeout, [&] { return receive_some(socket_, into); });

@@ -30,6 +30,8 @@ struct TrustedUsers {
   bool everyone = false;
 };
 
+bool is_trusted(const base::FileDescriptor& socket, const TrustedUsers& trusted);
+
 // Another user's host is sent nothing, and the error is permission_denied.
 ConnectionFactory socket_connections(std::string_view name = default_socket_name, TrustedUsers trusted = {});
 
