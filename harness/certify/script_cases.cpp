@@ -16,14 +16,23 @@ namespace {
 
 Duration time_spent_waiting(const script::Script& script, const rules::Settings& settings) {
   using namespace script::step;
-  const Overloaded length{[](const Sleep& sleep) { return sleep.duration; },
-                          [&](const Expect& expect) {
-                            return expect.what == Awaited::soak   ? settings.soak
-                                   : expect.what >= Awaited::jobs ? settings.grace()
-                                                                  : Duration{};
-                          },
-                          [&](const Repeat& repeat) { return repeat.pressing ? settings.soak / 2 : Duration{}; },
-                          [](const auto&) { return Duration{}; }};
+  const Overloaded length{
+      [](const Sleep& sleep) { return sleep.duration; },
+      [&](const Expect& expect) {
+        return expect.what == Awaited::soak   ? settings.soak
+               : expect.what >= Awaited::jobs ? settings.grace()
+                                              : Duration{};
+      },
+      [&](const Repeat& repeat) {
+        return repeat.pressing ? settings.soak / 2 : std::min(repeat.longest, settings.grace());
+      },
+      // These keep a case with a host busy, if not waiting.
+      [&](const Cut& cut) { return cut.every != 0 ? settings.grace() : Duration{}; },
+      [](const Connect&) -> Duration { return std::chrono::milliseconds(20); },
+      [](const Compose& compose) -> Duration {
+        return std::chrono::microseconds(compose.kind == Composed::metadata ? 0 : 50LL * compose.numbers[0]);
+      },
+      [](const auto&) { return Duration{}; }};
   Duration total{};
   for (const script::Step& step : script.steps) total += std::visit(length, step.action);
   return total;

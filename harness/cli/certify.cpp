@@ -37,7 +37,7 @@ int certify_program(CertifyFlags& flags, const base::Cancellation& cancellation)
   if (flags.listen != command.empty())
     throw std::runtime_error("give either a client after --, or --listen; see certify --help");
   const live::LiveOptions live = flags.client.live_options(flags.options.jobs);
-  if (flags.listen) flags.options.jobs = 1;
+  if (flags.listen || (of_host && !live.isolate)) flags.options.jobs = 1;
   flags.options.inputs = flags.scripts;
   flags.options.inputs.insert(flags.options.inputs.end(), command.begin(), command.end());
 
@@ -83,7 +83,7 @@ const Command certify_command("certify", [](CLI::App& app) -> Action {
       ->check(CLI::IsMember({"core", "robust", "gatord"}));
   app.add_flag("--list", flags->list, "List the cases that would run, and run nothing");
   app.add_flag("-v,--verbose", options.verbose, "Also print a line for each case");
-  app.add_option("--jobs", options.jobs, "How many cases run at a time (default: 32)")
+  app.add_option("--jobs", options.jobs, "How many cases run at a time (default: 32, or 64 with --host)")
       ->option_text("N")
       ->check(CLI::Range(1, 128));
   app.add_flag("--listen", flags->listen, "Start nothing, and give each case to the next client that connects");

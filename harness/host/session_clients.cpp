@@ -119,7 +119,7 @@ void Session::settle_with_host() {
     over({waiting, std::max(end, now_ + look_again)});
   } else if (script_.profile == conversation::Profile::core && !host.first_offence().empty()) {
     stop(fmt::format("{}, which a core case may not do", host.first_offence()));
-  } else {
+  } else if (host.broken() || over(await_program(checker_, step_started_, now_))) {
     finish();
   }
 }

@@ -41,13 +41,20 @@ std::optional<conversation::Ending> ending_of_host(process::Program& program) {
   return ending;
 }
 
+script::Script quiet_client(Duration length) {
+  script::Script script = script::parse_script("play client\nhello\ndirectory 0").value();
+  script.steps.push_back({script.steps.back().line, script::step::Sleep{length}});
+  return script;
+}
+
 }  // namespace
 
 // One script against one copy of the host.
 class LiveHost::Visit final : private Surroundings {
  public:
-  Visit(LiveHost& owner, const script::Script& script, host::Observer observer)
+  Visit(LiveHost& owner, const script::Script& script, host::Observer observer, bool sampled)
       : owner_(owner), starting_(&owner.starts_), session_(script, loop_, session_options(std::move(observer))) {
+    if (sampled) probe_.emplace(Side::host, owner.control_.baseline());
     owner.starts_.acquire();
     started_ = base::now();
     session_.on({EventKind::started, started_, Side::host});
@@ -98,6 +105,9 @@ class LiveHost::Visit final : private Surroundings {
       tell_end(now);
     } else {
       watch_memory(now);
+      // What a host does with more clients than it can hold shows once they have left.
+      if (probe_ && !session_.done() && !session_.checker().host()->crowded())
+        probe_->look(session_, loop_.latest(), program_->family(), program_->pid(), program_->printed());
     }
     return true;
   }
@@ -153,11 +163,17 @@ class LiveHost::Visit final : private Surroundings {
   std::optional<conversation::Ending> ending_;
   Loop loop_;
   host::Session session_;
+  std::optional<ProgramProbe> probe_;
   std::optional<process::Program> program_;  // after the sockets, so that the host has ended before they close
 };
 
 LiveHost::LiveHost(LiveOptions options, const base::Cancellation& cancellation)
-    : options_(std::move(options)), cancellation_(cancellation) {
+    : options_(std::move(options)),
+      cancellation_(cancellation),
+      control_([this](Duration length, const host::Observer& observer, const base::Cancellation* own) {
+        const script::Script script = quiet_client(length);
+        Visit(*this, script, observer, true).run(own != nullptr ? *own : cancellation_);
+      }) {
   // Taking the name for a moment shows that it is free, and unlike a connection it tells a real host nothing.
   if (!options_.isolate) process::listen_as_host();
 }
@@ -165,7 +181,11 @@ LiveHost::LiveHost(LiveOptions options, const base::Cancellation& cancellation)
 rules::Outcome LiveHost::run(const script::Script& script, const host::Observer& observer) {
   meet_program();
   if (cancellation_.requested()) return {.verdict = conversation::Verdict::inconclusive, .reason = "interrupted"};
-  return Visit(*this, script, observer).run(cancellation_);
+  const bool sampled = watches_program(script);
+  if (sampled)
+    options_.isolate ? control_.run_beside()
+                     : control_.run_alone(options_.settings.soak + options_.settings.patience());
+  return Visit(*this, script, observer, sampled).run(cancellation_);
 }
 
 // Until one copy has listened only one is started, so a wrong command fails once and not many times over.
@@ -174,9 +194,12 @@ void LiveHost::meet_program() {
   if (!std::exchange(met_, true)) {
     try {
       script::Script knock = script::parse_script("play client\nconnect").value();
-      Visit visit(*this, knock, {.on_turn = [](host::Session& session) {
-        if (session.checker().host()->service(1).open) session.stop("");
-      }});
+      Visit visit(*this, knock,
+                  {.on_turn =
+                       [](host::Session& session) {
+                         if (session.checker().host()->service(1).open) session.stop("");
+                       }},
+                  false);
       const rules::Outcome outcome = visit.run(cancellation_);
       if (!visit.connected() && !cancellation_.requested()) given_up_ = outcome.reason;
     } catch (const process::CannotRun& error) {

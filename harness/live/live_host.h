@@ -5,6 +5,7 @@
 #include <semaphore>
 
 #include "live/attempt.h"
+#include "live/control_copy.h"
 #include "process/program.h"
 
 namespace pipespec::live {
@@ -40,6 +41,8 @@ class LiveHost {
   std::optional<process::Program> lone_;
   Time lone_since_{};
   Duration known_life_{};
+
+  ControlCopy control_;  // last, since its thread uses the rest
 };
 
 }  // namespace pipespec::live

@@ -33,8 +33,10 @@ void ProgramWatch::on(const conversation::Event& event, const Status& status) {
   if (event.kind == baseline) baseline_ = *event.baseline;
   if (event.kind == sample) on_sample(event, status);
   if (event.kind == finished) finish();
-  if (event.kind == bytes && event.side == side_) sent_ += std::ssize(event.bytes);
-  occupied_ |= event.kind == connected || (event.kind == bytes && event.side != side_);
+  // Any command may be work for a client. Its own steady captures are not, for either side.
+  if (event.kind == bytes && event.side == conversation::Side::client) sent_ += std::ssize(event.bytes);
+  occupied_ |=
+      event.kind == connected || (event.kind == bytes && event.side != side_ && side_ == conversation::Side::client);
   ever_stalled_ |= event.kind == stalled;
 }
 

@@ -104,8 +104,8 @@ inline constexpr Rule protocol_rules[] = {
 
     {"clock.monotonic-raw", Level::must, Harmed::gatord, "Timestamps come from the wrong clock", "The client stamps with CLOCK_MONOTONIC_RAW, and with no other clock of the machine.", "gatord discards the samples, or the viewer shows them at another time than all else in the capture"},
 
-    {"survival.program-lives", Level::must, Harmed::program, "The program dies", "Whatever the host does, the profiled program goes on running.", "it goes down with its host, and any local process can take the socket's name"},
-    {"survival.memory-bounded", Level::must, Harmed::program, "The program outgrows its memory limit", "Whatever the host does, the program stays within --memory-limit.", "any local process can take the socket's name, and so exhaust the machine"},
+    {"survival.program-lives", Level::must, Harmed::program, "The program dies", "Whatever its peer does, the program goes on running.", "its work or its capture is lost, and any local process can be its peer"},
+    {"survival.memory-bounded", Level::must, Harmed::program, "The program outgrows its memory limit", "Whatever its peer does, the program stays within its memory limit.", "any local process can be its peer, and so exhaust the machine"},
     {"survival.connection-kept", Level::must, Harmed::gatord, "The client hangs up", "The client does not hang up on a host that does only what a host may.", "gatord gets no more data", Loss::excuses},
 };
 // clang-format on
