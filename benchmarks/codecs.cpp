@@ -73,14 +73,23 @@ std::size_t mean_size(const std::vector<wire::Packet>& packets) {
   return total / packets.size();
 }
 
-// Reserve, encode and commit; then read and release, so that the buffer never fills.
-Loop send_loop(const Subject& subject, const Workload& work) {
+// Encodes into given memory if the subject has no send(). Otherwise: reserve, encode and commit; then read and release,
+// so that the buffer never fills.
+Loop prepared_loop(const Subject& subject, const Workload& work) {
   const auto packets = work.packets();
   std::vector<subject::Handle> prepared;
   for (const wire::Packet& packet : packets) {
     auto value = subject.prepare(packet, work.order);
     if (!value) return loop_over(&subject, work, std::vector{0}, 0, [status = value.error()](int) { return status; });
     prepared.push_back(std::move(*value));
+  }
+  if (subject.codec(work.kind.type).send == nullptr) {
+    const auto out = std::make_shared<ByteVector>((2 * largest_size(packets)) + usual_packet_size);
+    return loop_over(&subject, work, std::move(prepared), mean_size(packets),
+                     [out, encode = subject.prepared_encoder(work.kind.type)](const subject::Handle& value) {
+                       std::size_t written = 0;
+                       return encode(value.get(), out->data(), out->size(), &written);
+                     });
   }
   const std::shared_ptr<void> buffer = subject.create_buffer(std::max(largest_size(packets), usual_packet_size));
   const auto operate = [buffer, send = subject.codec(work.kind.type).send,
@@ -94,7 +103,7 @@ Loop send_loop(const Subject& subject, const Workload& work) {
   return loop_over(&subject, work, std::move(prepared), mean_size(packets), operate);
 }
 
-// For a subject that encodes only into memory that it is given.
+// For a subject that has no prepared values.
 Loop encode_loop(const Subject& subject, const Workload& work) {
   const auto packets = std::make_shared<std::vector<wire::Packet>>(work.packets());
   std::vector<std::unique_ptr<subject::CPacket>> values;
@@ -148,8 +157,8 @@ void for_each_workload(const char* operation, auto add) {
 void add_codec_benchmarks(Suite& suite, const Subject& subject) {
   for_each_workload("encode", [&](const std::string& name, const Workload& work) {
     const pipespec_codec& codec = subject.codec(work.kind.type);
-    const auto loop = codec.send != nullptr ? send_loop : encode_loop;
-    if (codec.send != nullptr || codec.encode != nullptr)
+    const auto loop = codec.prepare != nullptr ? prepared_loop : encode_loop;
+    if (codec.prepare != nullptr || codec.encode != nullptr)
       suite.push_back({name, [=, &subject] { return loop(subject, work); }});
   });
   for_each_workload("decode", [&](const std::string& name, const Workload& work) {

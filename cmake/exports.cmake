@@ -25,7 +25,7 @@ set(public_headers
   runner/mock_host.h
   generate/buffer_plan.h generate/choices.h generate/conversation.h generate/packets.h generate/placement.h
   generate/shrink.h generate/streams.h
-  subject/properties.h subject/reference.h)
+  subject/properties.h subject/rapidcheck_gens.h subject/reference.h)
 
 # A layer that these link is offered too, since they are static, but under a name that promises nothing.
 set(exported_targets "")

@@ -8,11 +8,14 @@ add_library(pipespec_fuzz_subject OBJECT EXCLUDE_FROM_ALL
 target_include_directories(pipespec_fuzz_subject PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_fuzz_subject PUBLIC pipespec_subject pipespec_report)
 
+add_library(pipespec_own_properties STATIC EXCLUDE_FROM_ALL own_properties.cpp)
+target_link_libraries(pipespec_own_properties PUBLIC pipespec_host pipespec_subject)
+
 file(GLOB own_targets CONFIGURE_DEPENDS targets/*.cpp)
 list(FILTER own_targets EXCLUDE REGEX "/subject\\.cpp$")
 add_library(pipespec_fuzz_own OBJECT EXCLUDE_FROM_ALL oracles.cpp ${own_targets})
 set_target_properties(pipespec_fuzz_own PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(pipespec_fuzz_own PUBLIC pipespec_fuzz_subject pipespec_mutants)
+target_link_libraries(pipespec_fuzz_own PUBLIC pipespec_fuzz_subject pipespec_mutants pipespec_own_properties)
 
 add_library(pipespec_fuzz_engine OBJECT EXCLUDE_FROM_ALL engine.cpp minimise.cpp)
 target_link_libraries(pipespec_fuzz_engine PUBLIC pipespec_fuzz_subject pipespec_process)
@@ -24,7 +27,7 @@ target_link_libraries(pipespec_fuzz_log PUBLIC pipespec_base)
 add_executable(pipespec-fuzz-tool EXCLUDE_FROM_ALL tool.cpp seeds.cpp)
 target_link_libraries(pipespec-fuzz-tool PRIVATE pipespec_fuzz_subject pipespec_fuzz_own pipespec_fuzz_log)
 
-pipespec_tests(fuzzers DEPENDS pipespec_fuzz_log pipespec_fuzz_subject)
+pipespec_tests(fuzzers DEPENDS pipespec_client pipespec_fuzz_log pipespec_fuzz_subject pipespec_own_properties rapidcheck)
 
 if(NOT PIPESPEC_FUZZING_ENGINE)
   return()

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "conversation/transcript.h"
+#include "own_properties.h"
 #include "rules/replay.h"
-#include "subject/own_properties.h"
 
 namespace pipespec::fuzz {
 namespace {
@@ -23,7 +23,7 @@ bool can_round_trip(const wire::Packet& value) {
 void check_value(const wire::Packet& value, ByteOrder order) {
   if (can_round_trip(value)) {
     for (const ByteOrder either : {ByteOrder::little, ByteOrder::big})
-      require_no(subject::round_trips(value, either), "round-trips");
+      require_no(round_trips(value, either), "round-trips");
   }
   ByteVector out(wire::encoded_size(value));
   require(wire::encode(value, order, out) == out.size(), "fills-its-size");

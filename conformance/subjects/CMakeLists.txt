@@ -12,7 +12,7 @@ target_include_directories(pipespec-subject-example PRIVATE ${PROJECT_SOURCE_DIR
 set_target_properties(pipespec-subject-example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
 
 # Built only for the tests and fuzzers that ask for them.
-add_library(pipespec_planted STATIC EXCLUDE_FROM_ALL planted.cpp)
+add_library(pipespec_planted STATIC EXCLUDE_FROM_ALL planted.cpp planted_subtle.cpp sound_twins.cpp)
 target_include_directories(pipespec_planted PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pipespec_planted PUBLIC pipespec_subject)
 pipespec_subject(planted planted_subject.cpp pipespec_planted)

@@ -2,68 +2,14 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
-#include "subject/reference.h"
-#include "subject/values.h"
+#include "planting.h"
 #include "wire/directory_view.h"
 
 namespace pipespec::planted {
 namespace {
-
-using subject::order_from_c;
-
-const pipespec_codec& sound_codec(std::uint32_t type) {
-  return subject::reference_subject().codecs[*subject::kind_of(wire::PacketType{type})];
-}
-const pipespec_buffer& sound_buffer() { return subject::reference_subject().buffer; }
-
-Bytes body_of(const pipespec_input* input) { return {input->body, input->size}; }
-std::uint32_t unchecked_word(const std::uint8_t* at, ByteOrder order) { return wire::Record<4>(at, order).u32<0>(); }
-void set_word(MutableBytes packet, std::size_t at, std::uint64_t value, ByteOrder order) {
-  wire::Writer(packet.subspan(at), order).u32(value);
-}
-
-// ---- Ways to plant one ----
-
-// An encoder that changes its value first.
-template <class Value, void (*Spoil)(Value&)>
-pipespec_status encode_spoilt(const pipespec_packet* value, pipespec_order order, std::uint8_t* out, std::size_t room,
-                              std::size_t* written) {
-  wire::Packet packet = subject::from_c(*value);
-  Spoil(std::get<Value>(packet));
-  return sound_codec(value->type).encode(subject::CPacket(packet).get(), order, out, room, written);
-}
-
-// An encoder that changes its bytes afterwards. `Patch` returns their new size.
-template <std::size_t (*Patch)(MutableBytes packet, ByteOrder order)>
-pipespec_status encode_patched(const pipespec_packet* value, pipespec_order order, std::uint8_t* out, std::size_t room,
-                               std::size_t* written) {
-  const pipespec_status status = sound_codec(value->type).encode(value, order, out, room, written);
-  if (status == PIPESPEC_OK) *written = Patch({out, *written}, order_from_c(order));
-  return status;
-}
-
-// A decoder that changes its value before it delivers it.
-template <class Value, void (*Spoil)(Value&)>
-pipespec_status decode_spoilt(const pipespec_input* input, pipespec_sink* sink) {
-  struct Spoiler : pipespec_sink {
-    pipespec_sink* next;
-  } spoiler{{[](pipespec_sink* self, const pipespec_packet* value) {
-              wire::Packet packet = subject::from_c(*value);
-              Spoil(std::get<Value>(packet));
-              pipespec_sink* next = static_cast<Spoiler*>(self)->next;
-              next->deliver(next, subject::CPacket(packet).get());
-            }},
-            sink};
-  return sound_codec(input->type).decode(input, sink != nullptr ? &spoiler : nullptr);
-}
-
-// A decoder that does something first, and refuses the packet if that returns false.
-template <bool (*Before)(const pipespec_input*)>
-pipespec_status decode_after(const pipespec_input* input, pipespec_sink* sink) {
-  return Before(input) ? sound_codec(input->type).decode(input, sink) : PIPESPEC_REFUSED;
-}
 
 // ---- Wrong values ----
 
@@ -231,17 +177,8 @@ void leak_unused_grants(pipespec_subject& subject) {
   };
 }
 
-template <pipespec_kind Kind, auto Function>
-void as_encoder(pipespec_subject& subject) {
-  subject.codecs[Kind].encode = Function;
-}
-template <pipespec_kind Kind, auto Function>
-void as_decoder(pipespec_subject& subject) {
-  subject.codecs[Kind].decode = Function;
-}
-
 // clang-format off
-constexpr Defect all_defects[] = {
+constexpr Defect plain_defects[] = {
     {"missing-nul", "metadata/encode", "metadata.encoded-faithfully", as_encoder<PIPESPEC_METADATA, encode_patched<overwrite_first_nul>>},
     {"swapped-halves", "directory/encode", "directory.encoded-faithfully", as_encoder<PIPESPEC_DIRECTORY, encode_spoilt<wire::Directory, swap_halves>>},
     {"offset-in-words", "directory/encode", "directory.offset-in-bounds", as_encoder<PIPESPEC_DIRECTORY, encode_patched<name_offset_in_words>>},
@@ -276,20 +213,29 @@ constexpr Defect all_defects[] = {
 
 }  // namespace
 
-std::span<const Defect> defects() { return all_defects; }
+std::span<const Defect> defects() {
+  static const std::vector<Defect> all = [] {
+    std::vector<Defect> both(std::begin(plain_defects), std::end(plain_defects));
+    both.insert(both.end(), subtle_defects().begin(), subtle_defects().end());
+    return both;
+  }();
+  return all;
+}
 
-const pipespec_subject* subject_with(std::string_view defect) {
-  static const auto tables = [] {
-    std::array<pipespec_subject, std::size(all_defects)> planted{};
-    for (std::size_t index = 0; index < planted.size(); ++index) {
-      planted[index] = subject::reference_subject();
-      planted[index].name = all_defects[index].name.data();
-      planted[index].last_error = nullptr;
-      all_defects[index].plant(planted[index]);
-    }
+const pipespec_subject* subject_with(std::string_view name) {
+  static const std::vector<pipespec_subject> tables = [] {
+    std::vector<pipespec_subject> planted;
+    const auto add = [&](const auto& change) {
+      pipespec_subject& table = planted.emplace_back(subject::reference_subject());
+      table.name = change.name.data();
+      table.last_error = nullptr;
+      change.plant(table);
+    };
+    std::ranges::for_each(defects(), add);
+    std::ranges::for_each(twins(), add);
     return planted;
   }();
-  const auto found = std::ranges::find(tables, defect, &pipespec_subject::name);
+  const auto found = std::ranges::find(tables, name, &pipespec_subject::name);
   return found != tables.end() ? &*found : nullptr;
 }
 

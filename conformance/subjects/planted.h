@@ -17,7 +17,16 @@ struct Defect {
 
 std::span<const Defect> defects();
 
-// Null if there is no such defect. The table stays valid.
-const pipespec_subject* subject_with(std::string_view defect);
+// A sound subject that looks like a defect, and must pass.
+struct Twin {
+  std::string_view name;
+  std::string_view cases;  // a glob of those that could mistake it
+  void (*plant)(pipespec_subject& subject);
+};
+
+std::span<const Twin> twins();
+
+// Null if there is no such defect or twin. The table stays valid.
+const pipespec_subject* subject_with(std::string_view name);
 
 }  // namespace pipespec::planted

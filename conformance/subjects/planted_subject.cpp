@@ -1,4 +1,4 @@
-// The planted defect that PIPESPEC_DEFECT names, as a subject.
+// The planted defect or sound twin that PIPESPEC_DEFECT names, as a subject.
 #include <fmt/format.h>
 
 #include <cstdlib>
@@ -12,6 +12,8 @@ const pipespec_subject* pipespec_get_subject() {
     fmt::print(stderr, "Set PIPESPEC_DEFECT to one of these, given with a case and the rule that it breaks there:\n");
     for (const auto& defect : pipespec::planted::defects())
       fmt::print(stderr, "  {} {} {}\n", defect.name, defect.property, defect.rule->id);
+    fmt::print(stderr, "Or to one of these sound twins, given with the cases that could mistake it:\n");
+    for (const auto& twin : pipespec::planted::twins()) fmt::print(stderr, "  {} {} sound\n", twin.name, twin.cases);
   }
   return subject;
 }

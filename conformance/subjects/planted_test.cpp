@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "certify/subject_search.h"
+#include "subject/witness.h"
 
 namespace pipespec::planted {
 namespace {
@@ -27,15 +29,28 @@ TEST(Planted, AStrayReadIsShrunkToTheSmallestPacket) {
 
 TEST(Child, AHangIsKilledAndTheTrialsBeforeItAreKept) {
   const auto trial = [](std::size_t index) {
+    const subject::Crossing crossing;
     if (index == 2) pause();
     return subject::broke("buffer.bytes-kept", std::to_string(index));
   };
   const certify::ChildResult result = certify::run_in_child(trial, 1, 5, {2s});
-  EXPECT_EQ(result.end, certify::ChildResult::End::killed);
+  EXPECT_EQ(result.end, certify::ChildResult::End::hung);
   EXPECT_EQ(result.next, 3);
   ASSERT_EQ(result.findings.size(), 2);
   EXPECT_EQ(result.findings[0].finding.message, "1");
   EXPECT_THAT(result.findings[1].finding.message, HasSubstr("did not return"));
+}
+
+TEST(Child, ALongRunThatMakesProgressIsNotAHang) {
+  const auto trial = [](std::size_t) {
+    const subject::Crossing crossing;
+    for (int call = 0; call < 100; ++call) {
+      usleep(15'000);
+      subject::Crossing::progress();
+    }
+    return subject::Outcome{};
+  };
+  EXPECT_EQ(certify::run_in_child(trial, 0, 1, {1s}).end, certify::ChildResult::End::finished);
 }
 
 TEST(Child, TheParentsDescriptorsAreClosed) {

@@ -1,8 +1,8 @@
 // The checker on a client's whole stream: cuts change nothing, each finding shows the bytes that it speaks of, and a
 // stream with a packet that cannot be decoded never passes.
 #include "oracles.h"
+#include "own_properties.h"
 #include "rules/limit.h"
-#include "subject/own_properties.h"
 
 namespace pipespec::fuzz {
 namespace {
@@ -35,7 +35,7 @@ void fuzz_checker(Bytes input) try {
   require(!describe(checker.status().layouts).empty(), "layout-is-named");
 
   generate::Choices choices = choices_beside(input);
-  require_no(subject::cuts_agree(input, choices), "cuts-agree");
+  require_no(cuts_agree(input, choices), "cuts-agree");
 } catch (const rules::LimitExceeded&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
 }
 

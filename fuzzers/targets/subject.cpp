@@ -25,12 +25,7 @@ struct sigaction earlier_action{};
 
 // The access is repeated on return, and the sanitizer then shows the stack.
 void explain_fault(int number, siginfo_t* info, void*) {
-  if (const auto stray = subject::find_stray(info->si_addr)) {
-    char text[128];
-    const char* end = fmt::format_to(text, "the subject touched byte {} of the {} that it was given", stray->offset,
-                                     stray->window_size);
-    announce("survival.subject-in-bounds", current_case, {text, end});
-  }
+  if (const auto stray = subject::find_stray(info->si_addr)) announce(stray->rule(), current_case, stray->describe());
   sigaction(number, &earlier_action, nullptr);
   if (info->si_code <= 0) raise(number);
 }

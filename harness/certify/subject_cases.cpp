@@ -2,26 +2,23 @@
 
 #include <fmt/format.h>
 
-#include <atomic>
 #include <cmath>
 #include <thread>
 
 #include "base/text.h"
-#include "certify/subject_search.h"
+#include "certify/subject_sanitizer.h"
 #include "rules/checker.h"
+#include "subject/meters.h"
+#include "subject/witness.h"
 
 namespace pipespec::certify {
 namespace {
 
 std::string summary_of(const subject::Property& property) {
-  const std::string_view claim = std::visit(
-      Overloaded{[](const subject::Decoding&) { return "Each packet decodes to its value"; },
-                 [](const subject::Damaged&) { return "A damaged packet gives an error or a value"; },
-                 [](const subject::Encoding&) { return "What it writes breaks no rule and holds the value"; },
-                 [](const subject::Cramped&) { return "With too little room it says so, and writes nothing past it"; },
-                 [](const generate::BufferPlan&) { return "The buffer matches the model"; }},
-      property.trial_of(0, 0));
-  return fmt::format("{} ({} {} inputs)", claim, property.inputs(), property.vectors != 0 ? "recorded" : "generated");
+  using enum subject::Property::Role;
+  const std::string_view claim =
+      property.role == sequence ? "No answer depends on the calls before it" : claim_of(property.trial_of(0, 0));
+  return fmt::format("{} ({} input{})", claim, property.inputs(), property.inputs() == 1 ? "" : "s");
 }
 
 std::string command_for(const subject::Property& property, const SubjectOptions& options) {
@@ -31,23 +28,28 @@ std::string command_for(const subject::Property& property, const SubjectOptions&
   return base::shell_command(words);
 }
 
-rules::Outcome run_property(const subject::Subject& subject, const subject::Property& property,
-                            const SearchOptions& options) {
-  if (!property.applies_to(subject)) return {conversation::Verdict::skip, "the subject lacks this operation"};
-  SearchResult result = search(subject, property, options);
-  if (result.judged == 0) return {conversation::Verdict::skip, "no input was within the subject's limits"};
-  if (any_must(result.findings)) return {conversation::Verdict::fail, "", std::move(result.findings)};
-  return {conversation::Verdict::pass,
-          result.judged < property.inputs() ? fmt::format("judged on {} of {} inputs", result.judged, property.inputs())
-                                            : "",
+rules::Outcome outcome_of(SearchResult result, const subject::Property& property) {
+  using enum conversation::Verdict;
+  if (any_must(result.findings)) return {fail, "", std::move(result.findings)};
+  if (result.left_to_others != 0)
+    return {skip, "some inputs fail by themselves, which another case reports", std::move(result.findings)};
+  if (result.judged == 0) {
+    const bool is_hidden = property.role == subject::Property::Role::measure && subject::runs_under_sanitizer();
+    return {skip, is_hidden ? "cost is not judged under a sanitizer" : "the subject handled none of the inputs"};
+  }
+  // A mixture has inputs for operations that the subject may lack.
+  const bool is_partial = result.judged < property.inputs() && property.sources.empty();
+  return {pass, is_partial ? fmt::format("judged on {} of {} inputs", result.judged, property.inputs()) : "",
           std::move(result.findings)};
 }
 
 }  // namespace
 
 subject::Subject load_subject(const std::string& library) {
+  restart_with_sanitizer_of(library);
   const auto load = [&](std::size_t) {
     try {
+      const subject::Crossing crossing;
       subject::Subject::load(library);
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it is thrown again below
     }
@@ -64,14 +66,20 @@ subject::Subject load_subject(const std::string& library) {
 }
 
 std::vector<Case> subject_cases(const subject::Subject& subject, const SubjectOptions& options,
-                                const base::Cancellation& cancellation) {
+                                const base::Cancellation& cancellation, Symptoms* symptoms) {
   const SearchOptions search_options{
       options.seed, {rules::Settings{.timeout_scale = options.timeout_scale}.patience(), &cancellation}};
   std::vector<Case> cases;
   for (const subject::Property& property : subject::all_properties()) {
     cases.push_back({property.id, property.sends_nonsense ? conversation::Profile::robust : conversation::Profile::core,
                      summary_of(property), command_for(property, options),
-                     [subject, property, search_options] { return run_property(subject, property, search_options); }});
+                     [subject, property, search_options, kept = symptoms ? &(*symptoms)[property.id] : nullptr] {
+                       if (!property.applies_to(subject))
+                         return rules::Outcome{conversation::Verdict::skip, "the subject lacks this operation"};
+                       SearchResult result = search(subject, property, search_options);
+                       if (kept != nullptr) *kept = std::move(result.symptoms);
+                       return outcome_of(std::move(result), property);
+                     }});
   }
   return cases;
 }
@@ -79,23 +87,17 @@ std::vector<Case> subject_cases(const subject::Subject& subject, const SubjectOp
 report::ExitStatus certify_subject(const SubjectOptions& subject, CertifyOptions options,
                                    const base::Cancellation& cancellation) {
   if (std::isnan(subject.timeout_scale)) throw std::runtime_error("a timeout is not a number");
-  std::vector<Case> cases = subject_cases(load_subject(subject.library), subject, cancellation);
-  std::atomic<bool> judged = false;
-  for (Case& one : cases) {
-    one.run = [&judged, run = std::move(one.run)] {
-      rules::Outcome outcome = run();
-      if (outcome.verdict != conversation::Verdict::skip) judged = true;
-      return outcome;
-    };
-  }
+  Symptoms symptoms;
+  std::vector<Case> cases = subject_cases(load_subject(subject.library), subject, cancellation, &symptoms);
+  options.find_defects = [&](const report::Run& run) { return subject_defects(run, symptoms); };
   // Unlike a client's cases, these keep a core busy.
   options.jobs = std::min<std::size_t>(options.jobs, std::max(std::thread::hardware_concurrency(), 1U));
+  // A sanitizer cannot follow a fork from a process that has threads.
+  if (subject::runs_under_sanitizer()) options.jobs = 1;
   options.inputs.push_back(subject.library);
   const report::Run run{
       .tested = subject.library, .is_subject = true, .is_suite = true, .timeout_scale = subject.timeout_scale};
-  const report::ExitStatus status = certify(std::move(cases), options, run, cancellation);
-  if (!judged) throw std::runtime_error("every case was skipped, so there is no verdict");
-  return status;
+  return certify(std::move(cases), options, run, cancellation);
 }
 
 }  // namespace pipespec::certify

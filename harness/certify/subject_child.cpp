@@ -1,29 +1,29 @@
 #include "certify/subject_child.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <stdio_ext.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
+#include <unwind.h>
 
-#include <atomic>
 #include <csignal>
-#include <cstring>
+#include <system_error>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "process/proc.h"
-#include "rules/findings.h"
+#include "process/program.h"
 #include "subject/guarded.h"
-#include "transport/socket.h"
+#include "subject/witness.h"
 
 namespace pipespec::certify {
 namespace {
 
-constexpr std::size_t subject_memory_limit = std::size_t{1} << 30;
-constexpr std::size_t subject_output_kept = 2000;
+using namespace std::chrono_literals;
+using End = ChildResult::End;
+
+constexpr std::uint64_t subject_memory_limit = 1 << 30;
+// Our own work between two calls is slow in a sanitized build, and hangs only if the subject has wrecked the heap.
+constexpr int patience_with_ourselves = 15;
 
 // What the child tells its parent, in memory that they share and that outlasts a crash.
 struct Noticeboard {
@@ -43,19 +43,21 @@ struct Noticeboard {
     ++count;
   }
 
-  std::atomic<std::size_t> trial;  // the one under way
+  subject::Witness witness;
+  std::size_t trial;  // the one under way
   std::size_t judged;
   bool finished;
   std::optional<subject::Stray> stray;
+  std::size_t depth;
+  void* stack[16];
   std::size_t count;
   Entry entries[32];
 };
 
-[[noreturn]] void throw_errno(const char* what) { throw std::system_error(errno, std::generic_category(), what); }
-
 auto shared_noticeboard() {
   void* memory = mmap(nullptr, sizeof(Noticeboard), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw_errno("cannot share memory with the subject's process");
+  if (memory == MAP_FAILED)
+    throw std::system_error(errno, std::generic_category(), "cannot share memory with the subject's process");
   const auto unmap = [](Noticeboard* board) { munmap(board, sizeof(Noticeboard)); };
   return std::unique_ptr<Noticeboard, decltype(unmap)>(new (memory) Noticeboard);  // the pages are zero already
 }
@@ -63,145 +65,143 @@ auto shared_noticeboard() {
 // ---- In the child ----
 
 Noticeboard* child_board = nullptr;
-struct sigaction earlier_fault_action{};
+struct sigaction earlier_actions[NSIG];
+
+_Unwind_Reason_Code note_frame(_Unwind_Context* frame, void*) {
+  Noticeboard& board = *child_board;
+  if (board.depth == std::size(board.stack)) return _URC_END_OF_STACK;
+  board.stack[board.depth++] = reinterpret_cast<void*>(_Unwind_GetIP(frame));  // NOLINT(performance-no-int-to-ptr)
+  return _URC_NO_REASON;
+}
 
 // The access is repeated on return, and is then fatal. A sanitizer's handler gets to explain those that we cannot.
 void note_fault(int number, siginfo_t* info, void*) {
   const bool was_sent = info->si_code <= 0;
   if (!was_sent) child_board->stray = subject::find_stray(info->si_addr);
-  if (child_board->stray) earlier_fault_action = {};
-  sigaction(number, &earlier_fault_action, nullptr);
+  if (child_board->stray || child_board->witness.field != nullptr) earlier_actions[number] = {};
+  sigaction(number, &earlier_actions[number], nullptr);
+  _Unwind_Backtrace(note_frame, nullptr);  // last, since a smashed stack makes it fault
   if (was_sent) raise(number);
 }
 
-void detach_from_parent(pid_t parent, int output) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(1);
-  setpgid(0, 0);  // Ctrl-C is for the parent
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) std::signal(number, SIG_DFL);
-  prctl(PR_SET_DUMPABLE, 0);  // the limit below does not stop a core dump that goes to a pipe
-  const rlimit none{};
-  setrlimit(RLIMIT_CORE, &none);
-  __fpurge(stdout);
-  setvbuf(stdout, nullptr, _IONBF, 0);
-  dup2(output, STDOUT_FILENO);
-  dup2(output, STDERR_FILENO);
-  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-  closefrom(STDERR_FILENO + 1);
+void run_trials(const std::function<subject::Outcome(std::size_t)>& trial, std::size_t last, bool stops_at_a_must) {
+  Noticeboard& board = *child_board;
+  subject::witness = &board.witness;
   struct sigaction action{};
   action.sa_sigaction = note_fault;
   action.sa_flags = SA_SIGINFO;
-  sigaction(SIGSEGV, &action, &earlier_fault_action);
-}
-
-// An exception must end the child here, and not unwind into the parent's code.
-[[noreturn]] void run_trials(const std::function<subject::Outcome(std::size_t)>& trial, std::size_t last) noexcept {
-  Noticeboard& board = *child_board;
-  for (; board.trial < last; ++board.trial) {
+  for (const int number : {SIGSEGV, SIGABRT}) sigaction(number, &action, &earlier_actions[number]);
+  for (bool stopped = false; board.trial < last && !stopped; ++board.trial) {
     const subject::Outcome outcome = trial(board.trial);
     board.judged += outcome.judged ? 1 : 0;
     for (const rules::Finding& finding : outcome.findings) board.post(board.trial, finding);
+    stopped = stops_at_a_must && breaks_a_must(outcome);
   }
   board.finished = true;
-  _exit(0);
 }
 
 // ---- In the parent ----
 
-std::size_t resident_bytes(pid_t process) {
-  return process::stat_of(process).value_or(process::ProcessStat{}).resident_bytes;
-}
+// How long the child has been in one call: on a core, or asleep. A loaded machine adds to neither.
+class StallClock {
+ public:
+  StallClock(pid_t child, const subject::Witness& witness) : child_(child), witness_(witness) {}
 
-bool is_cancelled(ChildLimits limits) { return limits.cancellation != nullptr && limits.cancellation->requested(); }
+  bool is_past(Duration patience) {
+    const std::uint64_t pulse = witness_.pulse;
+    const Time now = base::now();
+    const Duration cpu = cpu_time();
+    const auto stat = process::stat_of(child_);
+    // One long gap says more about us than about the child.
+    if (!stat || stat->state == 'S') asleep_ += std::min<Duration>(now - sampled_at_, 100ms);
+    sampled_at_ = now;
+    if (pulse != std::exchange(pulse_, pulse)) {
+      cpu_at_pulse_ = cpu;
+      asleep_ = {};
+    }
+    return std::max(cpu - cpu_at_pulse_, asleep_) > patience * (pulse % 2 == 1 ? 1 : patience_with_ourselves);
+  }
 
-struct Watched {
-  conversation::Ending ending;
-  std::string why_killed;
+ private:
+  Duration cpu_time() const {
+    clockid_t clock{};
+    timespec time{};
+    if (clock_getcpuclockid(child_, &clock) == 0) clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+  }
+
+  pid_t child_;
+  const subject::Witness& witness_;
+  std::uint64_t pulse_ = 0;
+  Time sampled_at_ = base::now();
+  Duration cpu_at_pulse_{};
+  Duration asleep_{};
 };
 
-Watched watch_child(pid_t child, const base::FileDescriptor& output, const Noticeboard& board, ChildLimits limits) {
-  using Clock = std::chrono::steady_clock;
-  Watched watched;
-  std::string text;
-  bool output_open = true;
-  const auto read_output = [&](int timeout_ms) {
-    pollfd wanted{output.get(), POLLIN, 0};
-    if (!output_open || poll(&wanted, 1, timeout_ms) <= 0) return;
-    char chunk[65'536];
-    const ssize_t size = read(output.get(), chunk, sizeof(chunk));
-    output_open = size != 0;
-    text.append(chunk, static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-    text.erase(0, text.size() - std::min(text.size(), subject_output_kept));
-  };
+struct Watched {
+  End end;
+  std::optional<conversation::Ending> ending{};
+};
 
-  int status = 0;
-  std::size_t trial = board.trial;
-  auto progress_at = Clock::now();
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    read_output(10);
-    if (!output_open) usleep(50);  // it is on its way out, unless it closed its own output
-    const auto now = Clock::now();
-    const std::size_t before = std::exchange(trial, board.trial);
-    if (trial != before) progress_at = now;
-    if (!watched.why_killed.empty()) continue;
-    if (now - progress_at > limits.patience)
-      watched.why_killed = "did not return within " + base::duration_text(limits.patience);
-    if (output_open && resident_bytes(child) > subject_memory_limit + resident_bytes(getpid()))
-      watched.why_killed = "took more than 1 GiB of memory";
-    if (is_cancelled(limits)) watched.why_killed = "was interrupted";
-    if (!watched.why_killed.empty()) kill(child, SIGKILL);
+Watched watch_child(process::Program& child, const Noticeboard& board, ChildLimits limits) {
+  StallClock stall(child.pid(), board.witness);
+  const std::uint64_t inherited = process::stat_of(getpid()).value_or(process::ProcessStat{}).resident_bytes;
+  for (;;) {
+    if (auto ending = child.wait(std::min<Duration>(20ms, limits.patience / 4)))
+      return {board.finished ? End::finished : End::died, std::move(ending)};
+    if (limits.cancellation != nullptr && limits.cancellation->requested())
+      throw std::runtime_error("interrupted, so there is no verdict");
+    if (stall.is_past(limits.patience)) return {End::hung};
+    if (child.family().holds_more_than(subject_memory_limit + inherited)) return {End::too_large};
   }
-  read_output(0);
-  watched.ending = process::ending_of(status);
-  watched.ending.output = std::move(text);
-  return watched;
 }
 
-rules::Finding finding_for(const Watched& watched, const std::optional<subject::Stray>& stray) {
-  rules::Finding finding{"survival.subject-returns", rules::Level::must, "the subject " + watched.why_killed};
-  if (!watched.why_killed.empty()) return finding;
-  finding.ending = watched.ending;
-  finding.message += describe(watched.ending);
-  if (stray) {
-    finding.rule = "survival.subject-in-bounds";
-    finding.message = fmt::format("the subject touched offset {}, outside the {} bytes that it was given",
-                                  stray->offset, stray->window_size);
+rules::Finding finding_for(const Watched& watched, const Noticeboard& board, ChildLimits limits) {
+  const auto must = [&](rules::RuleId rule, std::string message) {
+    return rules::Finding{rule, rules::Level::must, std::move(message), std::nullopt, watched.ending};
+  };
+  constexpr rules::RuleId returns = "survival.subject-returns";
+  if (watched.end == End::hung)
+    return must(returns, "the subject did not return within " + base::duration_text(limits.patience));
+  if (watched.end == End::too_large) return must(returns, "the subject took more than 1 GiB of memory");
+  if (const char* field = board.witness.field; field != nullptr && watched.ending->signal == "SIGSEGV") {
+    return board.stray
+               ? must(board.stray->rule(), fmt::format("in what the decoder delivered, {} runs past the body", field))
+               : must("survival.value-readable",
+                      fmt::format("in what the decoder delivered, {} cannot be read", field));
   }
-  return finding;
+  if (board.stray) return must(board.stray->rule(), board.stray->describe());
+  if (watched.ending->output.contains("SUMMARY: ThreadSanitizer: data race"))
+    return must("buffer.thread-safe", "ThreadSanitizer found a data race");
+  return must(returns, "the subject " + describe(*watched.ending));
 }
 
 }  // namespace
 
 ChildResult run_in_child(const std::function<subject::Outcome(std::size_t)>& trial, std::size_t first, std::size_t last,
                          ChildLimits limits) {
-  subject::guarded_window(0, subject::Guard::after);  // here, where a failure is not taken for the subject's
+  // Here, where a failure is not taken for the subject's.
+  subject::input_window(0, subject::Guard::after);
+  subject::output_window(0);
   const auto board = shared_noticeboard();
   board->trial = first;
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) throw_errno("cannot make a pipe for the subject's output");
-  const base::FileDescriptor output(ends[0]);
-  base::FileDescriptor childs_end(ends[1]);
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child < 0) throw_errno("cannot start a process for the subject");
-  if (child == 0) {
-    child_board = board.get();
-    detach_from_parent(parent, childs_end.get());
-    run_trials(trial, last);
-  }
-  childs_end.reset();
-  const Watched watched = watch_child(child, output, *board, limits);
-  if (is_cancelled(limits)) throw std::runtime_error("interrupted, so there is no verdict");
+  const Watched watched = [&] {
+    process::Program child([&] {
+      child_board = board.get();
+      run_trials(trial, last, limits.stops_at_a_must);
+    });
+    return watch_child(child, *board, limits);
+  }();
 
-  ChildResult result{.next = last, .judged = board->judged};
+  ChildResult result{.end = watched.end, .next = board->trial, .judged = board->judged};
   for (const Noticeboard::Entry& entry : std::span(board->entries, board->count))
     result.findings.push_back({entry.trial, {*entry.rule, entry.rule->level, entry.message}});
-  if (!board->finished) {
-    const std::size_t fatal = std::min<std::size_t>(board->trial, last - 1);
-    result.end = watched.why_killed.empty() ? ChildResult::End::died : ChildResult::End::killed;
+  if (watched.end != End::finished) {
+    const std::size_t fatal = std::min(board->trial, last - 1);
     result.next = fatal + 1;
     ++result.judged;
-    result.findings.push_back({fatal, finding_for(watched, board->stray)});
+    result.findings.push_back(
+        {fatal, finding_for(watched, *board, limits), std::vector<void*>(board->stack, board->stack + board->depth)});
   }
   return result;
 }

@@ -1,4 +1,4 @@
-// Runs trials of a subject in a forked child, so that a crash or a hang is only a finding.
+// Runs trials of a subject in a child process, so that a crash or a hang is only a finding.
 #pragma once
 
 #include <functional>
@@ -11,15 +11,18 @@ namespace pipespec::certify {
 struct TrialFinding {
   std::size_t trial;
   rules::Finding finding;
+  std::vector<void*> stack{};  // of a crash, innermost first; a fork keeps addresses
 };
 
 struct ChildLimits {
-  Duration patience = std::chrono::seconds(4);  // for one trial
+  // For one call. Time that the subject spends waiting for a core does not count.
+  Duration patience = std::chrono::seconds(4);
   const base::Cancellation* cancellation = nullptr;
+  bool stops_at_a_must = false;
 };
 
 struct ChildResult {
-  enum class End : std::uint8_t { finished, died, killed };  // killed: by us, for its time or its memory
+  enum class End : std::uint8_t { finished, died, hung, too_large };  // we kill it for the last two
 
   End end = End::finished;
   std::size_t next = 0;                // the first trial that was not started

@@ -81,6 +81,10 @@ std::size_t Choices::cap(std::size_t max) {
   return choose(max, [&]() -> std::uint64_t { return entropy(15) == 0 ? entropy(63) : max; });
 }
 
+std::uint64_t Choices::on_tape(std::uint64_t max) {
+  return choose(max, [] { return 0U; });
+}
+
 bool Choices::chance(unsigned times, unsigned out_of) {
   return choose(1, [&] { return entropy(out_of - 1) >= out_of - times; }) != 0;
 }

@@ -41,6 +41,9 @@ class Choices {
   // A bound for something else: nearly always `max`, yet shrinking lowers it like any other choice.
   std::size_t cap(std::size_t max);
 
+  // Never made by chance: 0, unless a tape has it. It lets a tape reach inputs that a seed does not.
+  std::uint64_t on_tape(std::uint64_t max);
+
   bool chance(unsigned times, unsigned out_of);
   bool one_in(unsigned count) { return chance(1, count); }
 

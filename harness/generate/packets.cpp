@@ -1,10 +1,12 @@
 #include "generate/packets.h"
 
+#include <algorithm>
 #include <bitset>
 #include <cmath>
 #include <functional>
 #include <map>
 #include <set>
+#include <tuple>
 
 namespace pipespec::generate {
 namespace {
@@ -81,7 +83,8 @@ class DirectoryMaker {
     }
     if (features_.counter_sets) {
       directory_.counter_sets = list(choices, 1, 300, [this](Choices& c) {
-        return wire::CounterSet{set_uids_.take(c.number<std::uint16_t>()), c.number<std::uint16_t>(),
+        return wire::CounterSet{set_uids_.take(c.number<std::uint16_t>()),
+                                std::max<std::uint16_t>(c.number<std::uint16_t>(), 1),
                                 unique(set_names_, identifier(c))};
       });
     }
@@ -91,6 +94,7 @@ class DirectoryMaker {
 
  private:
   using Names = std::set<std::string>;
+  using Owner = std::tuple<std::string, std::uint16_t, std::uint16_t>;  // a category, a device and a set
 
   static std::string unique(Names& names, std::string name) {
     while (!names.insert(name).second) name += std::to_string(names.size());
@@ -136,12 +140,35 @@ class DirectoryMaker {
     wire::Category made{unique(category_names_, identifier(choices)),
                         list(choices, 2, 500, [&](Choices& c) { return counter(c, names); })};
     if (made.counters.empty() && !features_.empty_categories) made.counters.push_back(counter(choices, names));
+    for (wire::Counter& one : made.counters) {
+      while (!claim_joined_name(made.name, one)) {
+        one.counter_set = 0;
+        one.name = unique(names[features_.shared_names ? one.device : 0], one.name + 'x');
+      }
+    }
     return made;
+  }
+
+  static std::string part_of_name(std::uint16_t uid, const auto& records) {
+    return uid == 0 ? "" : '_' + std::ranges::find(records, uid, [](const auto& one) { return one.uid; })->name;
+  }
+
+  // gatord knows a counter by its names, joined, with no white space. The counters of a set share one such name.
+  bool claim_joined_name(const std::string& category, const wire::Counter& counter) {
+    const bool in_set = counter.counter_set != 0;
+    std::string joined = category + part_of_name(counter.device, directory_.devices) +
+                         part_of_name(counter.counter_set, directory_.counter_sets) + '_' +
+                         (in_set ? "cnt0" : counter.name);
+    std::ranges::replace_if(joined, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }, '_');
+    const Owner owner{category, counter.device, counter.counter_set};
+    const auto [first, is_new] = joined_names_.emplace(std::move(joined), owner);
+    return is_new || (in_set && first->second == owner);
   }
 
   Features features_;
   wire::Directory directory_;
   Uids device_uids_, set_uids_, counter_uids_;
+  std::map<std::string, Owner> joined_names_;
   Names device_names_, set_names_, category_names_;
 };
 

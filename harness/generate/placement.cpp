@@ -44,18 +44,21 @@ class Pieces {
     ++pieces_[link.to].waits_for;
   }
 
-  ByteVector lay_out(wire::PacketType type) {
+  ByteVector lay_out(wire::PacketType type, Reach reach) {
     ByteVector body;
+    std::size_t laid = 0;
     for (std::vector<Id> ready{0}; !ready.empty();) {
       std::swap(ready.back(), ready[ready.size() - 1 - choices_.up_to(ready.size() - 1)]);
       Piece& piece = pieces_[ready.back()];
       ready.pop_back();
       if (!body.empty()) leave_gap(body, piece);
+      if (laid++ == reach.piece) body.resize(std::max(body.size(), piece.counts_from + reach.offset));
       piece.at = body.size();
       append(body, piece.bytes);
       for (auto link = piece.links.rbegin(); link != piece.links.rend(); ++link) {
         Piece& target = pieces_[link->to];
-        if (!link->may_be_zero) target.not_at = piece.at + link->base;
+        target.counts_from = piece.at + link->base;
+        if (!link->may_be_zero) target.not_at = target.counts_from;
         if (--target.waits_for == 0) ready.push_back(link->to);
       }
     }
@@ -74,6 +77,7 @@ class Pieces {
     std::vector<Link> links;
     std::size_t waits_for = 0;
     std::size_t at = 0;
+    std::size_t counts_from = 0;  // where the last offset to it does
     std::size_t not_at = 0;
   };
 
@@ -96,9 +100,9 @@ class DirectoryPlacer {
   DirectoryPlacer(ByteOrder order, wire::DirectoryLayout layout, Choices& choices)
       : pieces_(order, choices), layout_(layout), choices_(choices) {}
 
-  ByteVector place(const wire::Directory& directory) {
+  ByteVector place(const wire::Directory& directory, Reach reach) {
     layout_.old_offsets ? add_old_tables(directory) : add_tables(directory);
-    return pieces_.lay_out(wire::PacketType::directory);
+    return pieces_.lay_out(wire::PacketType::directory, reach);
   }
 
  private:
@@ -196,11 +200,12 @@ class DirectoryPlacer {
 
 }  // namespace
 
-ByteVector place(const wire::Directory& directory, ByteOrder order, wire::DirectoryLayout layout, Choices& choices) {
-  return DirectoryPlacer(order, layout, choices).place(directory);
+ByteVector place(const wire::Directory& directory, ByteOrder order, wire::DirectoryLayout layout, Choices& choices,
+                 Reach reach) {
+  return DirectoryPlacer(order, layout, choices).place(directory, reach);
 }
 
-ByteVector place(const wire::Metadata& metadata, ByteOrder order, Choices& choices) {
+ByteVector place(const wire::Metadata& metadata, ByteOrder order, Choices& choices, Reach reach) {
   namespace at = wire::metadata_at;
   Pieces pieces(order, choices);
   const Pieces::Id fixed = pieces.add(at::pool, [&](wire::Writer& writer) {
@@ -223,7 +228,7 @@ ByteVector place(const wire::Metadata& metadata, ByteOrder order, Choices& choic
     }
   });
   pieces.link(fixed, {at::version_table, table});
-  return pieces.lay_out(wire::PacketType::metadata);
+  return pieces.lay_out(wire::PacketType::metadata, reach);
 }
 
 wire::DirectoryLayout old_layout(Choices& choices) {

@@ -1,10 +1,17 @@
 #include "generate/shrink.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace pipespec::generate {
 namespace {
+
+Tape without(Tape tape, Stretch stretch) {
+  tape.erase(tape.begin() + static_cast<std::ptrdiff_t>(stretch.begin),
+             tape.begin() + static_cast<std::ptrdiff_t>(stretch.end));
+  return tape;
+}
 
 class Shrinker {
  public:
@@ -34,7 +41,7 @@ class Shrinker {
     Choices choices = Choices::from_tape(candidate);
     if (!fails_(choices)) return false;
     const Tape& made = choices.made();
-    if (tried_.size() > 1 && (made.size() != best_.size() ? made.size() > best_.size() : made >= best_)) return false;
+    if (tried_.size() > 1 && !is_simpler(made, best_)) return false;
     best_ = made;
     stretches_ = choices.stretches();
     std::ranges::sort(stretches_, {}, &Stretch::begin);
@@ -43,16 +50,13 @@ class Shrinker {
 
   void cut_tail() {
     for (std::size_t kept = 0; kept < best_.size(); kept = (2 * kept) + 1) {
-      if (attempt({best_.begin(), best_.begin() + static_cast<std::ptrdiff_t>(kept)})) return;
+      if (attempt(without(best_, {kept, best_.size()}))) return;
     }
   }
 
   void drop_elements() {
     for (std::size_t index = 0; index < stretches_.size();) {
-      Tape candidate = best_;
-      candidate.erase(candidate.begin() + static_cast<std::ptrdiff_t>(stretches_[index].begin),
-                      candidate.begin() + static_cast<std::ptrdiff_t>(stretches_[index].end));
-      if (!attempt(candidate)) ++index;
+      if (!attempt(without(best_, stretches_[index]))) ++index;
     }
   }
 
@@ -77,6 +81,24 @@ class Shrinker {
 
 Tape shrink(Tape tape, const std::function<bool(Choices&)>& fails, std::size_t attempts) {
   return Shrinker(std::move(tape), fails, attempts).run();
+}
+
+std::vector<Tape> edits_of(const Choices& choices) {
+  const Tape& tape = choices.made();
+  std::vector<Tape> edits;
+  for (std::size_t kept = 0; kept < tape.size(); kept = (2 * kept) + 1)
+    edits.push_back(without(tape, {kept, tape.size()}));
+  for (const Stretch stretch : choices.stretches() | std::views::reverse) edits.push_back(without(tape, stretch));
+  // A longer tape waits until the edits above have shortened it, or there would be too many.
+  constexpr std::size_t most_lowered = 256;
+  for (std::size_t at = 0; at < std::min(tape.size(), most_lowered); ++at) {
+    for (std::uint64_t less = tape[at]; less != 0; less /= 2) edits.emplace_back(tape)[at] -= less;
+  }
+  return edits;
+}
+
+bool is_simpler(const Tape& one, const Tape& other) {
+  return one.size() != other.size() ? one.size() < other.size() : one < other;
 }
 
 }  // namespace pipespec::generate

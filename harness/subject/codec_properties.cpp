@@ -21,6 +21,10 @@ Faithfulness rules_for(PacketType type) {
     case PacketType::job_selection: return {"selection.encoded-faithfully", "selection.decoded-faithfully"};
     case PacketType::timeline_directory:
     case PacketType::timeline_messages: return {"timeline.encoded-faithfully", "timeline.decoded-faithfully"};
+    case PacketType::ack:
+    case PacketType::directory_request:
+    case PacketType::activate_timeline:
+    case PacketType::deactivate_timeline: return {"framing.commands-faithful", "framing.commands-faithful"};
     default: return {"capture.encoded-faithfully", "capture.decoded-faithfully"};
   }
 }
@@ -47,7 +51,10 @@ class Oracle {
 
  private:
   wire::Decoded<wire::Packet> read_messages(const wire::Frame& frame) {
-    const wire::TimelineSchema schema(wire::standard_timeline_directory(thread_id_size_));
+    using enum wire::ThreadIdSize;
+    static const wire::TimelineSchema schemas[] = {wire::TimelineSchema(wire::standard_timeline_directory(four)),
+                                                   wire::TimelineSchema(wire::standard_timeline_directory(eight))};
+    const wire::TimelineSchema& schema = schemas[thread_id_size_ == four ? 0 : 1];
     const auto visited =
         schema.visit(frame.body(), frame.order,
                      Overloaded{[&](const wire::LabelView& label, std::uint32_t) {
@@ -115,6 +122,56 @@ std::expected<wire::Packet, Outcome> read_output(Oracle& oracle, Bytes output, c
   return std::move(whole).value_or(trial.value);
 }
 
+// A selection with no uids may be written as an empty body, whatever its key.
+bool is_stop_for(const wire::Packet& written, const wire::Packet& value) {
+  return std::visit(
+      []<class Value>(const Value& one, const auto& other) {
+        if constexpr (requires { one.key, other.uids; }) return !one.key && other.uids.empty();
+        return false;
+      },
+      written, value);
+}
+
+EncodeResult run_encoder(const Subject& subject, const Encoding& trial, std::size_t room, Dirt dirt = {}) {
+  if (trial.through_buffer) return subject.send(trial.value, trial.order, room, dirt);
+  return trial.prepared ? subject.encode_prepared(trial.value, trial.order, room, dirt)
+                        : subject.encode(trial.value, trial.order, room, dirt);
+}
+
+// Whether the body ends inside its fixed fields or an entry, which no decoder can make whole.
+bool is_cut_short(const Input& input) {
+  if (input.type == PacketType::timeline_directory || input.type == PacketType::timeline_messages) return false;
+  const ByteVector bytes = wire::to_bytes(wire::RawPacket{input.type, input.body}, input.order);
+  const auto ours =
+      wire::PacketDecoder().decode({{input.type, static_cast<std::uint32_t>(input.body.size())}, input.order, bytes});
+  return !ours && (ours.error().problem == wire::Problem::too_short || ours.error().problem == wire::Problem::ragged);
+}
+
+Outcome judge_copy(const DecodeResult& result) {
+  if (!result.uncopied || result.uncopied->flaw.empty()) return {};
+  return broke("survival.value-readable", "in what the decoder delivered, " + result.uncopied->flaw);
+}
+
+bool is_sound(const EncodeResult& result, const Encoding& trial) {
+  return result.wrote() && result.written == result.bytes.size() && !breaks_a_must(judge_output(result, trial));
+}
+
+Outcome judge_decoded(const Subject& subject, const DecodeResult& result, const wire::Packet& value,
+                      rules::RuleId rule) {
+  if (result.status == PIPESPEC_BEYOND_LIMITS) return not_judged();
+  if (result.status != PIPESPEC_OK) return broke(rule, "the decoder returned " + subject.describe(result.status));
+  if (result.uncopied) return result.uncopied->flaw.empty() ? not_judged() : judge_copy(result);
+  if (!result.value) return broke(rule, "the decoder returned PIPESPEC_OK without delivering a value");
+  const UnreadFields& unread = subject.unread_fields();
+  const auto wrong =
+      unread.empty() ? difference(*result.value, value) : difference(*result.value, unread.without_them(value));
+  return wrong ? broke(rule, "in what the decoder delivered, " + *wrong) : Outcome{};
+}
+
+}  // namespace
+
+std::size_t ample_room(const wire::Packet& value) { return (2 * wire::encoded_size(value)) + (16 << 10); }
+
 Outcome judge_output(const EncodeResult& result, const Encoding& trial) {
   const PacketType type = type_of(trial.value);
   const auto* timeline = std::get_if<wire::TimelineMessages>(&trial.value);
@@ -123,7 +180,8 @@ Outcome judge_output(const EncodeResult& result, const Encoding& trial) {
   Outcome outcome = value ? Outcome{} : value.error();
   const bool is_own =
       result.status == PIPESPEC_OWN_VALUE && (type == PacketType::metadata || type == PacketType::timeline_directory);
-  if (const auto wrong = value && !is_own ? difference(*value, trial.value) : std::nullopt)
+  if (const auto wrong =
+          value && !is_own && !is_stop_for(*value, trial.value) ? difference(*value, trial.value) : std::nullopt)
     outcome = broke(rules_for(type).encoded, "in what the encoder wrote, " + *wrong);
   // A rule of the protocol says more about an unreadable packet than that it is unreadable.
   if (!value && std::ranges::count(oracle.findings(), rules::Level::must, &rules::Finding::level) > 0) outcome = {};
@@ -136,44 +194,28 @@ Outcome judge_output(const EncodeResult& result, const Encoding& trial) {
   return outcome;
 }
 
-bool wrote(const EncodeResult& result) { return result.status == PIPESPEC_OK || result.status == PIPESPEC_OWN_VALUE; }
-
-bool is_sound(const EncodeResult& result, const Encoding& trial) {
-  return wrote(result) && result.written == result.bytes.size() &&
-         std::ranges::count(judge_output(result, trial).findings, rules::Level::must, &rules::Finding::level) == 0;
-}
-
-// Enough for any sensible placement, and for a subject that reserves a fixed size.
-std::size_t ample_room(const wire::Packet& value) { return (2 * wire::encoded_size(value)) + (16 << 10); }
-
-Outcome judge_decoded(const Subject& subject, const DecodeResult& result, const wire::Packet& value,
-                      rules::RuleId rule) {
-  if (result.status == PIPESPEC_BEYOND_LIMITS) return not_judged();
-  if (result.status != PIPESPEC_OK) return broke(rule, "the decoder returned " + subject.describe(result.status));
-  if (!result.value) return broke(rule, "the decoder returned PIPESPEC_OK without delivering a value");
-  const auto wrong = difference(*result.value, value);
-  return wrong ? broke(rule, "in what the decoder delivered, " + *wrong) : Outcome{};
-}
-
-}  // namespace
-
 Outcome check(const Subject& subject, const Decoding& trial) {
   return judge_decoded(subject, subject.decode(trial.input), trial.value,
                        trial.old_layout ? "directory.old-layouts-read" : rules_for(trial.input.type).decoded);
 }
 
 Outcome check(const Subject& subject, const Damaged& trial) {
-  return {.judged = subject.decode(trial.input).status != PIPESPEC_BEYOND_LIMITS};
+  const DecodeResult result = subject.decode(trial.input);
+  if (result.status == PIPESPEC_REFUSED && subject.decode_without_sink(trial.input) == PIPESPEC_OK)
+    return broke("framing.sink-makes-no-difference",
+                 "the decoder refuses the body with a sink, and accepts it without");
+  if (result.status == PIPESPEC_OK && !result.uncopied && is_cut_short(trial.input))
+    return broke("framing.cut-body-refused", "the decoder accepted a body that ends in the middle of a field");
+  return result.status == PIPESPEC_BEYOND_LIMITS ? not_judged() : judge_copy(result);
 }
 
 Outcome check(const Subject& subject, const Encoding& trial) {
   const std::size_t room = ample_room(trial.value);
-  const EncodeResult result = trial.through_buffer ? subject.send(trial.value, trial.order, room)
-                                                   : subject.encode(trial.value, trial.order, room);
+  const EncodeResult result = run_encoder(subject, trial, room);
   if (result.status == PIPESPEC_BEYOND_LIMITS || (trial.through_buffer && result.status == PIPESPEC_NO_ROOM))
     return not_judged();
   const rules::RuleId rule = rules_for(type_of(trial.value)).encoded;
-  if (!wrote(result))
+  if (!result.wrote())
     return broke(rule,
                  fmt::format("the encoder returned {}, with room for {} bytes", subject.describe(result.status), room));
   if (result.written > result.bytes.size())
@@ -181,12 +223,54 @@ Outcome check(const Subject& subject, const Encoding& trial) {
   return judge_output(result, trial);
 }
 
+// Two outputs cannot simply be compared, since an encoder may order its records differently each time. So each round
+// fills all memory with a letter of its own, and a byte is unwritten if it is that letter in every round.
+Outcome check(const Subject& subject, const EveryByte& trial) {
+  const Encoding& encoding = trial.encoding;
+  const std::size_t room = ample_room(encoding.value);
+  const std::size_t size = std::min<std::size_t>(wire::encoded_size(encoding.value), 1000);
+  const PacketType type = type_of(encoding.value);
+  const bool has_text = type == PacketType::metadata || type == PacketType::directory ||
+                        type == PacketType::timeline_directory || type == PacketType::timeline_messages;
+  std::vector<std::size_t> suspects;
+  EncodeResult result;
+  for (const char letter : std::string_view("QXZJKV")) {
+    const Dirt dirt{static_cast<std::uint8_t>(letter), true};
+    Encoding earlier{{}, encoding.order, encoding.through_buffer, encoding.prepared};
+    earlier.value = generate::specimen(
+        type, {std::uint64_t{0x0101010101010101} * dirt.byte, std::string(size, letter), has_text ? 1 : size / 2});
+    run_encoder(subject, earlier, ample_room(earlier.value), {dirt.byte});
+    result = run_encoder(subject, encoding, room, dirt);
+    if (!result.wrote()) return not_judged();
+    for (std::size_t at = 0; letter == 'Q' && at < result.bytes.size(); ++at) suspects.push_back(at);
+    std::erase_if(suspects, [&](std::size_t at) { return at >= result.bytes.size() || result.bytes[at] != dirt.byte; });
+    if (suspects.empty()) return {};
+  }
+  return broke("survival.output-written",
+               fmt::format("byte {} of the output is whatever memory held before, here {:#04x}\noutput ({} bytes): {}",
+                           suspects.front(), result.bytes[suspects.front()], result.bytes.size(), hex(result.bytes)));
+}
+
+Outcome check(const Subject& subject, const TooMany& trial) {
+  constexpr std::size_t count = 0x10000;
+  generate::Features every_uid = generate::plain_features;
+  every_uid.last_uid = true;
+  const wire::Packet value = generate::specimen(trial.type, {.count = count}, every_uid);
+  if (subject.encode(value, trial.order, ample_room(value)).status != PIPESPEC_OK) return {};
+  return broke("framing.too-many-refused", "the encoder returned PIPESPEC_OK for more entries than a count can hold");
+}
+
 Outcome check(const Subject& subject, const Cramped& trial) {
-  const Encoding encoding{trial.value, trial.order};
-  const EncodeResult roomy = subject.encode(trial.value, trial.order, ample_room(trial.value));
+  const Encoding encoding{trial.value, trial.order, false, trial.prepared};
+  const EncodeResult roomy = run_encoder(subject, encoding, ample_room(trial.value));
   if (!is_sound(roomy, encoding)) return not_judged();
   const std::size_t room = roomy.written - std::min(trial.shortfall, roomy.written);
-  const EncodeResult result = subject.encode(trial.value, trial.order, room);
+  const EncodeResult result = run_encoder(subject, encoding, room);
+  // One that rounds its room up to whole words may need more for any other size.
+  if (result.status == PIPESPEC_NO_ROOM && room == roomy.written && room % 4 == 0 &&
+      run_encoder(subject, encoding, room + 1).wrote())
+    return broke("framing.exact-room-enough",
+                 fmt::format("the encoder writes {} bytes, but wants room for one more", room));
   if (result.status == PIPESPEC_NO_ROOM || is_sound(result, encoding)) return {};
   return broke("framing.no-room-reported",
                fmt::format("with room for {} of the {} bytes that it needs, the encoder returned {}", room,
@@ -194,6 +278,7 @@ Outcome check(const Subject& subject, const Cramped& trial) {
 }
 
 std::optional<wire::Packet> legal_value(const Input& input) try {
+  if (is_bare_command(input.type) && !input.body.empty()) return std::nullopt;
   const ByteVector bytes = wire::to_bytes(wire::RawPacket{input.type, input.body}, input.order);
   Oracle oracle(input.thread_id_size);
   auto value = oracle.read({{input.type, static_cast<std::uint32_t>(input.body.size())}, input.order, bytes});
@@ -207,7 +292,7 @@ Outcome decodes_like_ours(const Subject& subject, const Input& input) {
   const DecodeResult result = subject.decode(input);
   if (result.status != PIPESPEC_OK) return {.judged = result.status != PIPESPEC_BEYOND_LIMITS};
   const auto ours = legal_value(input);
-  return ours ? judge_decoded(subject, result, *ours, rules_for(input.type).decoded) : Outcome{};
+  return ours ? judge_decoded(subject, result, *ours, rules_for(input.type).decoded) : judge_copy(result);
 }
 
 }  // namespace pipespec::subject

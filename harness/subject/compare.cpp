@@ -17,7 +17,11 @@ void drop_repeats(std::vector<Item>& items, Key... key) {
   items.erase(std::ranges::unique(items, {}, key...).begin(), items.end());
 }
 
-void normalise(wire::Metadata& metadata) { sort_by(metadata.packets, &wire::PacketVersion::type); }
+void normalise(wire::Metadata& metadata) {
+  for (wire::PacketVersion& entry : metadata.packets)
+    entry.type = wire::PacketType{wire::word_of(entry.type) & 0xffff0000};
+  sort_by(metadata.packets, &wire::PacketVersion::type);
+}
 
 void normalise(wire::Directory& directory) {
   sort_by(directory.devices, &wire::Device::uid);
@@ -34,7 +38,7 @@ template <class Key>
 void normalise(wire::BasicSelection<Key, std::vector<std::uint16_t>>& selection) {
   std::ranges::sort(selection.uids);
   drop_repeats(selection.uids);
-  if (selection.type == wire::PacketType::periodic_selection) selection.key = selection.key.value_or(0);
+  selection.key = selection.key.value_or(0);
 }
 
 void normalise(wire::Capture& capture) {
@@ -61,7 +65,7 @@ class Fields {
     bool operator==(const Field&) const = default;
   };
 
-  explicit Fields(const wire::Packet& packet) {
+  explicit Fields(const wire::Packet& packet, std::size_t most = SIZE_MAX) : most_(most) {
     std::visit([this](const auto& kind) { add_all(kind); }, packet);
   }
   const std::vector<Field>& all() const { return fields_; }
@@ -94,14 +98,16 @@ class Fields {
   void add_list(std::string_view count_name, std::string_view item_name, const auto& items) {
     add(count_name, items.size());
     const std::string owner = record_;
-    for (std::size_t index = 0; index < items.size(); ++index) {
+    for (std::size_t index = 0; index < items.size() && fields_.size() <= most_; ++index) {
       record_ = fmt::format("{}{}{} {}", owner, owner.empty() ? "" : "'s ", item_name, index);
       add_all(items[index]);
     }
     record_ = owner;
   }
 
-  void add_all(const wire::RawPacket& packet) { add("body", hex(packet.body)); }
+  void add_all(const wire::RawPacket& packet) {
+    add("type", wire::name_of(packet.type), "body size", packet.body.size(), "body", hex(packet.body));
+  }
   void add_all(const wire::PacketVersion& entry) { add("type word", entry.type, "version", entry.version); }
   void add_all(const wire::Metadata& m) {
     add("version", m.version, "max data length", m.max_data_length, "pid", m.pid, "info", m.info, "hardware version",
@@ -165,6 +171,7 @@ class Fields {
     add_list("message count", "message", packet.messages);
   }
 
+  std::size_t most_;  // past this many fields, lists are cut short
   std::string record_;
   std::vector<Field> fields_;
 };
@@ -190,7 +197,7 @@ std::optional<std::string> difference(const wire::Packet& got, const wire::Packe
 
 std::string summary(const wire::Packet& packet) {
   constexpr std::size_t most_fields = 24;
-  const Fields fields(packet);
+  const Fields fields(packet, most_fields);
   std::string text;
   std::string_view record;
   for (const Fields::Field& field : std::span(fields.all()).first(std::min(fields.all().size(), most_fields))) {

@@ -6,7 +6,8 @@
 namespace pipespec::subject {
 
 // Such as `device 0's name is "", not "a"`; empty if they mean the same. These do not count: the order of a table, of
-// uids or of samples; repeats that a host drops; empty units for none; a stop as an empty body or as period 0.
+// uids or of samples; repeats that a host drops; empty units for none; a stop as an empty body or as a key of 0; the
+// low half of a type word in the version table.
 std::optional<std::string> difference(const wire::Packet& got, const wire::Packet& wanted);
 
 // The first few records on one line, such as `device 0 {uid 1, cores 0, name "a"}`.

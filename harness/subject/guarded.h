@@ -2,23 +2,38 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/bytes.h"
+#include "rules/catalogue.h"
 
 namespace pipespec::subject {
 
 // Pages are coarse, so only one end of a window can touch them. `odd` touches neither, and starts at an odd address.
 enum class Guard : std::uint8_t { after, before, odd };
 
-// Each thread has one window, which is valid until its next call.
-MutableBytes guarded_window(std::size_t size, Guard guard);
-
-struct Stray {
-  std::ptrdiff_t offset;  // from the start of the window
-  std::size_t window_size;
+// The same memory at two addresses, which spares two system calls for each input.
+struct InputWindow {
+  MutableBytes ours;
+  Bytes theirs;  // read-only
 };
 
-// Where `address` is, if it lies in the guards of this thread's window. For a signal handler.
+// Each thread has one window of each kind, which is valid until it asks for that kind again.
+InputWindow input_window(std::size_t size, Guard guard);
+MutableBytes output_window(std::size_t size);
+
+struct Stray {
+  enum class Kind : std::uint8_t { outside_input, outside_output, wrote_input };
+
+  Kind kind;
+  std::ptrdiff_t offset;  // from the start of the window
+  std::size_t window_size;
+
+  rules::RuleId rule() const;
+  std::string describe() const;
+};
+
+// What an access to `address` was, if this thread's windows made it fault. For a signal handler.
 std::optional<Stray> find_stray(const void* address);
 
 }  // namespace pipespec::subject

@@ -1,5 +1,11 @@
 /* The interface between pipespec and a codec or buffer under test, for C99 and C++14. docs/subjects.md explains it.
- * Define pipespec_get_subject(), fill in the operations that you have, and leave the rest null. */
+ * Define pipespec_get_subject(), fill in the operations that you have, and leave the rest null.
+ *
+ * Every operation keeps this contract, whatever its input:
+ * - It returns, writes to nothing that is const, and touches nothing outside what it was given.
+ * - Its answer does not depend on earlier calls, or on what memory held before.
+ * - Its time and memory grow no faster than its input, and the memory that it keeps does not grow from call to call.
+ * Calls come from one thread at a time, except on a buffer that is `thread_safe`. */
 #ifndef PIPESPEC_SUBJECT_H
 #define PIPESPEC_SUBJECT_H
 
@@ -11,7 +17,7 @@
 extern "C" {
 #endif
 
-#define PIPESPEC_INTERFACE_VERSION 1
+#define PIPESPEC_INTERFACE_VERSION 2
 
 typedef int pipespec_status;
 enum {
@@ -127,7 +133,7 @@ typedef struct {
 } pipespec_timeline_messages;
 
 typedef struct {
-  uint32_t type; /* the type word, which says which member of `as` holds the value */
+  uint32_t type; /* the type word, which says which member of `as` holds the value; a bare command has none */
   union {
     pipespec_metadata metadata;
     pipespec_directory directory;
@@ -154,16 +160,17 @@ typedef struct pipespec_sink {
 } pipespec_sink;
 
 typedef struct {
-  /* Writes the packet, header included, and sets `written`. Timeline messages and the samples of a periodic capture
-   * may be spread over several packets. */
+  /* Writes every byte of the packet, header included, and sets `written`. Timeline messages and the samples of a
+   * periodic capture may be spread over several packets. */
   pipespec_status (*encode)(const pipespec_packet* value, pipespec_order order, uint8_t* out, size_t room,
                             size_t* written);
   /* Calls sink->deliver() once, with the value. A benchmark passes a null `sink`: then read every field and make every
    * check as usual, and leave out only the conversion to a pipespec_packet. */
   pipespec_status (*decode)(const pipespec_input* input, pipespec_sink* sink);
 
-  /* All three or none, with a buffer. prepare() copies a value into the subject's own types, and is not timed.
-   * send() encodes it into one of the subject's buffers, reserve and commit included, and may be called many times. */
+  /* prepare() copies a value into the subject's own types, and is not timed. It comes with discard(), and with send()
+   * or the subject's encode_prepared(). send() encodes the value into one of the subject's buffers, reserve and commit
+   * included, and may be called many times. Whatever it returns, it leaves no grant open and no part of a packet. */
   pipespec_status (*prepare)(const pipespec_packet* value, pipespec_order order, void** prepared);
   pipespec_status (*send)(void* prepared, void* buffer);
   void (*discard)(void* prepared);
@@ -212,7 +219,24 @@ typedef struct {
   bool thread_safe;     /* several threads may write while one reads */
 } pipespec_buffer;
 
-/* ---- The subject ---- */
+/* ---- The framer, which cuts a stream into packets ---- */
+
+typedef struct pipespec_frame_sink {
+  void (*deliver)(struct pipespec_frame_sink* sink, uint32_t type, const uint8_t* body, size_t size);
+} pipespec_frame_sink;
+
+/* All three functions or none. */
+typedef struct {
+  /* A framer for one stream, whose bodies may have up to `max_length` bytes. Null if beyond its limits. The stream
+   * starts with metadata, so a host's framer may take the order from the magic. */
+  void* (*create)(pipespec_order order, size_t max_length);
+  void (*destroy)(void* framer);
+  /* Takes all of the stream's next bytes, which last only for the call, and delivers each packet that they complete,
+   * of whatever type. PIPESPEC_REFUSED for a body longer than `max_length`; it is then fed no more. */
+  pipespec_status (*feed)(void* framer, const uint8_t* bytes, size_t size, pipespec_frame_sink* sink);
+} pipespec_framer;
+
+/* ---- The subject. It only ever grows at its end. ---- */
 
 typedef struct {
   uint32_t interface_version; /* PIPESPEC_INTERFACE_VERSION; the first field in every version */
@@ -221,6 +245,15 @@ typedef struct {
   pipespec_buffer buffer;
   /* Why this thread's last call gave PIPESPEC_REFUSED, for reports. */
   const char* (*last_error)(void);
+
+  /* Since version 2. */
+  pipespec_codec commands; /* the four with an empty body: ack, directory request, activate and deactivate */
+  pipespec_framer framer;
+  /* As encode(), for a value from that codec's prepare(). Benchmarks time this if the codec has no send(). */
+  pipespec_status (*encode_prepared[PIPESPEC_KIND_COUNT])(void* prepared, uint8_t* out, size_t room, size_t* written);
+  /* The members that the decoders do not fill in, which are then neither read nor judged. Each is named after its
+   * struct above, with spaces between: "metadata.max_data_length counter.description directory.devices". */
+  const char* unread_fields;
 } pipespec_subject;
 
 #ifdef __GNUC__

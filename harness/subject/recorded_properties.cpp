@@ -51,9 +51,7 @@ class Vectors {
     std::vector<Property> all;
     for (auto& [id, entry] : by_id_) {
       Property& property = all.emplace_back(std::move(entry.property));
-      property.vectors = entry.trials.size();
-      property.draw = [trials = std::make_shared<const std::vector<Trial>>(std::move(entry.trials))](
-                          generate::Choices& choices) { return (*trials)[choices.up_to(trials->size() - 1)]; };
+      property.use_vectors(std::move(entry.trials));
     }
     return all;
   }
@@ -73,7 +71,8 @@ class Vectors {
   void add(std::string_view name, Property::Needs needs, wire::PacketType type, Trial trial, bool nonsense = false) {
     const std::string id = fmt::format("{}/{}", kind_name(type), name);
     Entry& entry = by_id_[id];
-    entry.property = {.id = id, .needs = needs, .type = type, .sends_nonsense = nonsense};
+    entry.property = {
+        .id = id, .needs = needs, .type = type, .sends_nonsense = nonsense, .role = Property::Role::mixture};
     entry.trials.push_back(std::move(trial));
   }
 
@@ -86,13 +85,6 @@ std::vector<Property> recorded_properties() {
   Vectors vectors;
   for (const EmbeddedFile& file : subject_recordings()) vectors.add_recording(file);
   return std::move(vectors).properties();
-}
-
-std::vector<Property> all_properties() {
-  std::vector<Property> all = generated_properties();
-  std::ranges::move(recorded_properties(), std::back_inserter(all));
-  std::ranges::sort(all, {}, &Property::id);
-  return all;
 }
 
 }  // namespace pipespec::subject

@@ -46,6 +46,27 @@ constexpr pipespec_buffer ring_functions{
     .thread_safe = true,
 };
 
+// ---- The framer ----
+
+constexpr pipespec_framer framer_functions{
+    .create = [](pipespec_order order, std::size_t max_length) -> void* {
+      if (max_length > wire::max_body_size) return nullptr;
+      return new wire::Framer(order_from_c(order), static_cast<std::uint32_t>(max_length));
+    },
+    .destroy = [](void* framer) { delete static_cast<wire::Framer*>(framer); },
+    .feed = [](void* self, const std::uint8_t* bytes, std::size_t size, pipespec_frame_sink* sink) -> pipespec_status {
+      auto& framer = *static_cast<wire::Framer*>(self);
+      framer.feed({bytes, size});
+      for (;;) {
+        const wire::Framer::Status status = framer.next();
+        if (status != wire::Framer::Status::done)
+          return status == wire::Framer::Status::too_long ? PIPESPEC_REFUSED : PIPESPEC_OK;
+        const wire::Frame& frame = framer.frame();
+        sink->deliver(sink, wire::word_of(frame.header.type), frame.body().data(), frame.body().size());
+      }
+    },
+};
+
 // ---- Decoding without a sink ----
 
 // Reads every field of a view, as a host would, in a way that the optimiser cannot drop.
@@ -63,11 +84,11 @@ class FieldSum {
   template <class Key>
   void operator()(const wire::BasicSelection<Key, wire::List<std::uint16_t>>& selection) {
     add(selection.key.value_or(0));
-    for (const std::uint16_t uid : selection.uids) add(uid);
+    decode_all(selection.uids);
   }
   void operator()(const wire::CaptureView& capture) {
     add(capture.timestamp, capture.object_id);
-    for (const wire::Sample sample : capture.samples) add(sample.uid, sample.value);
+    decode_all(capture.samples);
   }
   void operator()(const wire::DeviceView& device) { add(device.uid, device.cores, device.name); }
   void operator()(const wire::CounterSetView& set) { add(set.uid, set.count, set.name); }
@@ -89,6 +110,14 @@ class FieldSum {
   void operator()(const wire::OtherMessageView& m, std::uint32_t) { add(m.id); }
 
  private:
+  // Into memory that is kept from packet to packet.
+  template <class T>
+  static void decode_all(const wire::List<T>& list) {
+    thread_local std::vector<T> entries;
+    entries.resize(list.size());
+    list.copy_to(entries);
+    asm volatile("" : : "g"(entries.data()) : "memory");
+  }
   static std::uint64_t number(const wire::Text& text) { return text.chars.size() + text.at; }
   static std::uint64_t number(auto field) { return static_cast<std::uint64_t>(field); }
   void add(const auto&... fields) { sum_ += (number(fields) + ...); }
@@ -152,12 +181,19 @@ pipespec_status decode_messages(const pipespec_input* input, pipespec_sink* sink
                          : status_of(schema.visit(body, order, FieldSum()));
 }
 
-pipespec_status encode_any(const pipespec_packet* value, pipespec_order order, std::uint8_t* out, std::size_t room,
-                           std::size_t* written) {
-  const wire::Encoded size = wire::encode(from_c(*value), order_from_c(order), {out, room});
+pipespec_status decode_command(const pipespec_input* input, pipespec_sink* sink) {
+  return sink != nullptr ? deliver(wire::RawPacket{wire::PacketType{input->type}, {}}, sink) : PIPESPEC_OK;
+}
+
+pipespec_status status_of(const wire::Encoded& size, std::size_t* written) {
   if (!size) return size.error() == wire::EncodeError::no_room ? PIPESPEC_NO_ROOM : PIPESPEC_BEYOND_LIMITS;
   *written = *size;
   return PIPESPEC_OK;
+}
+
+pipespec_status encode_any(const pipespec_packet* value, pipespec_order order, std::uint8_t* out, std::size_t room,
+                           std::size_t* written) {
+  return status_of(wire::encode(from_c(*value), order_from_c(order), {out, room}), written);
 }
 
 template <class Value>
@@ -165,6 +201,12 @@ struct Prepared {
   Value value;
   ByteOrder order;
 };
+
+template <class Value>
+pipespec_status encode_prepared(void* prepared, std::uint8_t* out, std::size_t room, std::size_t* written) {
+  const auto& packet = *static_cast<const Prepared<Value>*>(prepared);
+  return status_of(encode(packet.value, packet.order, {out, room}), written);
+}
 
 template <class Value>
 constexpr pipespec_codec codec_for(decltype(pipespec_codec::decode) decode) {
@@ -200,6 +242,12 @@ constexpr pipespec_subject reference_table{
         },
     .buffer = ring_functions,
     .last_error = [] { return (last_decode_message = wire::describe(last_decode_error)).c_str(); },
+    .commands = codec_for<wire::RawPacket>(decode_command),
+    .framer = framer_functions,
+    .encode_prepared = {encode_prepared<wire::Metadata>, encode_prepared<wire::Directory>,
+                        encode_prepared<wire::PeriodicSelection>, encode_prepared<wire::JobSelection>,
+                        encode_prepared<wire::Capture>, encode_prepared<wire::Capture>,
+                        encode_prepared<wire::TimelineDirectory>, encode_prepared<wire::TimelineMessages>},
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Measures what the inputs of a default `certify --subject` run hold, and fails if an edge is missing from them.
+// Measures what the random inputs of a default `certify --subject` run hold, and fails if an edge is missing from them.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -37,7 +37,7 @@ Spread measure(std::string_view id, const std::function<void(Spread&, const Tria
   const std::vector<Property> all = generated_properties();
   const Property& property = *std::ranges::find(all, id, &Property::id);
   Spread spread;
-  for (std::size_t input = 0; input < property.inputs(); ++input) {
+  for (std::size_t input = property.sweep.count; input < property.inputs(); ++input) {
     look(spread, property.trial_of(input, 0));
     spread.end_input();
   }
@@ -104,6 +104,23 @@ TEST(Spread, Selections) {
     spread.note("no uids", selection.key && selection.uids.empty());
     spread.note("uid 65535", std::ranges::count(selection.uids, 0xffff) != 0);
   }).expect_all(4);
+}
+
+TEST(Sweep, HasEachPowerOfTwoAndTheLimitForEverySeed) {
+  const std::vector<Property> all = all_properties();
+  std::set<std::size_t> counts;
+  for (const char* id : {"periodic-selection/decode", "periodic-selection/decode-long-lists"}) {
+    const Property& property = *std::ranges::find(all, id, &Property::id);
+    for (std::size_t input = 0; input < property.sweep.count; ++input) {
+      EXPECT_EQ(property.tape_of(input, 0), property.tape_of(input, 1));
+      counts.insert(
+          std::get<wire::PeriodicSelection>(std::get<Decoding>(property.trial_of(input, 0)).value).uids.size());
+    }
+  }
+  for (std::size_t power = 1; power <= 0x8000; power *= 2)
+    EXPECT_TRUE(counts.contains(power - 1) && counts.contains(power) && counts.contains(power + 1)) << power;
+  EXPECT_TRUE(counts.contains(0xffff) && counts.contains(0x10000));
+  EXPECT_TRUE(counts.contains((4096 - 12) / 2)) << "a packet of just 4096 bytes";
 }
 
 TEST(Spread, ConversationsHaveEveryMoveAndParseWithoutAnyOne) {

@@ -23,18 +23,64 @@ void expect_refused(void (*spoil)(pipespec_subject&), const std::string& message
 }
 
 TEST(Subject, RefusesATableThatCannotBeUsed) {
-  expect_refused([](pipespec_subject& s) { s.interface_version = 2; }, "interface version 2");
+  expect_refused([](pipespec_subject& s) { s.interface_version = 99; }, "interface version 99");
   expect_refused([](pipespec_subject& s) { s.buffer.release = nullptr; }, "needs all of");
   expect_refused([](pipespec_subject& s) { s.codecs[0].discard = nullptr; }, "need each other");
-  expect_refused([](pipespec_subject& s) { s.buffer = {}; }, "and a buffer");
-  expect_refused([](pipespec_subject& s) { s = {PIPESPEC_INTERFACE_VERSION}; }, "no encoder, decoder or buffer");
+  expect_refused([](pipespec_subject& s) { s.buffer = {}; }, "needs a buffer");
+  expect_refused([](pipespec_subject& s) { s.framer.feed = nullptr; }, "framer needs all of");
+  expect_refused([](pipespec_subject& s) { s.unread_fields = "metadata.pid counter.unit"; }, "\"counter.unit\"");
+  expect_refused([](pipespec_subject& s) { s = {PIPESPEC_INTERFACE_VERSION}; },
+                 "no encoder, decoder, framer or buffer");
+}
+
+TEST(Subject, ReadsNothingPastTheEndOfATableOfVersionOne) {
+  pipespec_subject table = reference_subject();
+  table.interface_version = 1;
+  const Subject old(&table);
+  EXPECT_TRUE(old.has_buffer());
+  EXPECT_FALSE(old.has_framer());
+}
+
+// Some of each sweep and of the random inputs. ci/checks/subjects tries them all, optimised.
+TEST(Subject, OursHasEveryPropertyWithoutAFindingOfEitherLevel) {
+  std::vector<Property> all = generated_properties();
+  std::ranges::move(recorded_properties(), std::back_inserter(all));
+  for (const Property& property : all) {
+    for (std::size_t input = 0; input < property.inputs(); input += 1 + (property.inputs() / 15)) {
+      if (input >= property.sweep.small && input < property.sweep.count) continue;
+      const Trial trial = property.trial_of(input, 0);
+      const Outcome outcome = check(Subject(&reference_subject()), trial);
+      EXPECT_TRUE(outcome.judged) << property.id << ' ' << describe(trial);
+      for (const rules::Finding& finding : outcome.findings) ADD_FAILURE() << finding.message << describe(trial);
+    }
+  }
+}
+
+TEST(Subject, ATapeGivesTheInputThatItStandsFor) {
+  for (const Property& property : generated_properties()) {
+    for (const std::size_t input : {std::size_t{0}, property.sweep.small / 2, property.inputs() - 1}) {
+      const generate::Tape tape = property.tape_of(input, 3);
+      generate::Choices choices = generate::Choices::from_tape(tape);
+      EXPECT_EQ(describe(property.draw(choices)), describe(property.trial_of(input, 3))) << property.id;
+    }
+  }
+}
+
+TEST(Values, AFlawIsNamedAndAnUnreadFieldIsNotTouched) {
+  const wire::Packet directory = wire::Directory{.devices = {{1, 4, "a"}}};
+  const pipespec_device device{1, 4, {nullptr, SIZE_MAX}};
+  pipespec_packet value = *CPacket(directory).get();
+  value.as.directory.devices = &device;
+  EXPECT_THAT(from_subject(value, 44, {}).error().flaw, HasSubstr("device.name has the size"));
+  const UnreadFields unread("device.name");
+  EXPECT_EQ(from_subject(value, 44, unread).value(), unread.without_them(directory));
 }
 
 TEST(Subject, OursMakesTheSameChecksWithoutASink) {
   const Subject ours(&reference_subject());
   for (const Property& property : generated_properties()) {
     for (std::size_t index = 0; index < 50 && property.id.ends_with("damaged"); ++index) {
-      const Input input = std::get<Damaged>(property.trial_of(index, 0)).input;
+      const Input input = std::get<Damaged>(property.trial_of(property.sweep.count + index, 0)).input;
       const pipespec_input bare = input.to_c();
       EXPECT_EQ(ours.codec(input.type).decode(&bare, nullptr), ours.decode(input).status) << property.id << index;
       EXPECT_THAT(decodes_like_ours(ours, input).findings, ::testing::IsEmpty()) << property.id << index;
@@ -52,6 +98,10 @@ TEST(Difference, NamesTheFieldAndIgnoresWhatAHostWould) {
   EXPECT_EQ(difference(Selection{5, {2, 1, 2}}, Selection{5, {1, 2}}), std::nullopt);
   EXPECT_EQ(difference(Selection{}, Selection{0}), std::nullopt);
   EXPECT_EQ(difference(Selection{}, Selection{1}), "the period is 0, not 1");
+  EXPECT_EQ(difference(wire::JobSelection{}, wire::JobSelection{0}), std::nullopt);
+  EXPECT_EQ(difference(wire::Metadata{.packets = {{wire::PacketType{0x10000}}}},
+                       wire::Metadata{.packets = {{wire::PacketType{0x10007}}}}),
+            std::nullopt);
   EXPECT_THAT(*difference(wire::Capture{}, one), HasSubstr("type word"));
 }
 
@@ -62,7 +112,7 @@ std::set<std::string_view> broken_rules(const pipespec_subject& table, std::stri
   std::set<std::string_view> broken;
   std::size_t judged = 0;
   for (std::size_t input = 0; input < 40; ++input) {
-    const Outcome outcome = check(Subject(&table), property.trial_of(input, 0));
+    const Outcome outcome = check(Subject(&table), property.trial_of(property.sweep.count + input, 0));
     judged += outcome.judged ? 1 : 0;
     for (const rules::Finding& finding : outcome.findings) broken.insert(finding.rule->id);
   }

@@ -1,6 +1,9 @@
 // Packets between our model and the C interface's.
 #pragma once
 
+#include <algorithm>
+#include <memory>
+
 #include "subject/pipespec_subject.h"
 #include "wire/packet.h"
 
@@ -32,6 +35,9 @@ constexpr std::optional<pipespec_kind> kind_of(wire::PacketType type) {
   }
 }
 
+// The ack, the directory request, and the timeline's activation and deactivation.
+constexpr bool is_bare_command(wire::PacketType type) { return wire::find_kind(type) != nullptr && !kind_of(type); }
+
 // A packet as the C interface has it. It borrows the packet's strings.
 class CPacket {
  public:
@@ -43,27 +49,41 @@ class CPacket {
   const pipespec_packet* get() const { return &value_; }
 
  private:
-  void fill(const wire::RawPacket&) {}
-  void fill(const wire::Metadata& metadata);
-  void fill(const wire::Directory& directory);
-  template <class Key>
-  void fill(const wire::BasicSelection<Key, std::vector<std::uint16_t>>& selection);
-  void fill(const wire::Capture& capture);
-  void fill(const wire::TimelineDirectory& directory);
-  void fill(const wire::TimelineMessages& packet);
-
+  std::vector<std::unique_ptr<std::byte[]>> lists_;
   pipespec_packet value_{};
-  std::vector<pipespec_packet_version> versions_;
-  std::vector<pipespec_device> devices_;
-  std::vector<pipespec_counter_set> counter_sets_;
-  std::vector<pipespec_category> categories_;
-  std::vector<std::vector<pipespec_counter>> counters_;
-  std::vector<pipespec_sample> samples_;
-  std::vector<pipespec_declaration> declarations_;
-  std::vector<pipespec_message> messages_;
 };
 
-// Copies everything that `value` points to.
+// The same, strings and all, in this thread's read-only input window. Its first list ends at a guard page.
+struct ConstantPacket {
+  const pipespec_packet* value;
+  MutableBytes memory;  // writable
+};
+ConstantPacket constant_packet(const wire::Packet& packet);
+
+// The members that a subject's decoders leave out, such as "counter.description".
+class UnreadFields {
+ public:
+  UnreadFields() = default;
+  // Throws std::runtime_error for a name that is no member's.
+  explicit UnreadFields(std::string_view names);
+
+  bool empty() const { return names_.empty(); }
+  bool has(std::string_view name) const { return std::ranges::find(names_, name) != names_.end(); }
+  // `packet` as such a decoder gives it.
+  wire::Packet without_them(const wire::Packet& packet) const;
+
+ private:
+  std::vector<std::string> names_;
+};
+
+// Copies everything that `value` points to, on trust.
 wire::Packet from_c(const pipespec_packet& value);
+
+// The same for what a subject made of a body of `body_size` bytes.
+struct Uncopied {
+  std::string flaw;  // names the member that cannot be right; empty if the value is only too large for us
+};
+std::expected<wire::Packet, Uncopied> from_subject(const pipespec_packet& value, std::size_t body_size,
+                                                   const UnreadFields& unread);
 
 }  // namespace pipespec::subject

@@ -26,7 +26,7 @@ jobs:
           : "${PIPESPEC_URL:?fill it in, in .github/workflows/pipespec.yml}"
           apt-get update
           apt-get install -y --no-install-recommends git ca-certificates cmake ninja-build g++ \
-            clang llvm libclang-rt-dev libbenchmark-dev valgrind \
+            clang llvm libclang-rt-dev libbenchmark-dev valgrind libgtest-dev librapidcheck-dev \
             libfmt-dev libboost-dev nlohmann-json3-dev libcli11-dev libkainjow-mustache-dev
       - uses: actions/checkout@v4
         with:

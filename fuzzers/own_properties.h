@@ -8,7 +8,7 @@
 #include "rules/finding.h"
 #include "wire/packet.h"
 
-namespace pipespec::subject {
+namespace pipespec::fuzz {
 
 // What went wrong; empty if the property holds.
 using Failure = std::optional<std::string>;
@@ -30,4 +30,4 @@ Failure cuts_agree(Bytes stream, generate::Choices& choices, const StreamReader&
 // The script is valid, and `peer` breaks no rule in it, at either level. Only a stall excuses lost packets.
 Failure breaks_no_rule(std::span<const generate::Move> moves, conversation::Peer& peer);
 
-}  // namespace pipespec::subject
+}  // namespace pipespec::fuzz

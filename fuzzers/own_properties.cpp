@@ -1,4 +1,4 @@
-#include "subject/own_properties.h"
+#include "own_properties.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "rules/checker.h"
 #include "subject/compare.h"
 
-namespace pipespec::subject {
+namespace pipespec::fuzz {
 
 Failure round_trips(const wire::Packet& packet, ByteOrder order) {
   wire::PacketDecoder decoder;
@@ -24,8 +24,9 @@ Failure round_trips(const wire::Packet& packet, ByteOrder order) {
       return "the standard declarations are unreadable";
   }
   const auto decoded = decode(packet);
-  if (!decoded) return fmt::format("{} cannot be decoded: {}", summary(packet), wire::describe(decoded.error()));
-  if (*decoded != packet) return fmt::format("{} decodes as {}", summary(packet), summary(*decoded));
+  if (!decoded)
+    return fmt::format("{} cannot be decoded: {}", subject::summary(packet), wire::describe(decoded.error()));
+  if (*decoded != packet) return fmt::format("{} decodes as {}", subject::summary(packet), subject::summary(*decoded));
   return std::nullopt;
 }
 
@@ -72,4 +73,4 @@ Failure breaks_no_rule(std::span<const generate::Move> moves, conversation::Peer
   return std::nullopt;
 }
 
-}  // namespace pipespec::subject
+}  // namespace pipespec::fuzz
