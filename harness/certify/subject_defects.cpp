@@ -28,6 +28,8 @@ struct Seen {
 using Group = std::vector<Seen>;
 
 Aspect aspect_of(const rules::Finding& finding, const Symptom& symptom) {
+  if (symptom.killed && symptom.role == Role::measure && symptom.part.operation != Operation::buffer)
+    return Aspect::cost;
   struct Row {
     rules::RuleId rule;
     Aspect aspect;

@@ -22,18 +22,18 @@ struct Rehearsal {
   }
 };
 
-// Every other call has no sink, as in a benchmark.
-Rehearsal rehearse(const Subject& subject, const Input& input) {
+Rehearsal rehearse(const Subject& subject, const Input& input, bool always_with_sink = true) {
   const auto decode = subject.codec(input.type).decode;
   if (decode == nullptr) return {};
   pipespec_sink deaf{[](pipespec_sink*, const pipespec_packet*) {}};
   return {[=, guarded = input.to_guarded_c(), with_sink = false] mutable {
-            with_sink = !with_sink;
+            with_sink = always_with_sink || !with_sink;
             return decode(&guarded, with_sink ? &deaf : nullptr);
           },
           input.body.size()};
 }
-Rehearsal rehearse(const Subject& subject, const Decoding& trial) { return rehearse(subject, trial.input); }
+// These are repeated and never timed, so every other call can have no sink, as in a benchmark.
+Rehearsal rehearse(const Subject& subject, const Decoding& trial) { return rehearse(subject, trial.input, false); }
 Rehearsal rehearse(const Subject& subject, const Damaged& trial) { return rehearse(subject, trial.input); }
 
 // From prepare() to discard(), and for send() with a buffer that lasts.
