@@ -5,6 +5,7 @@
 #include <random>
 
 #include "subject/meters.h"
+#include "subject/visible_copy.h"
 #include "subject/witness.h"
 
 namespace pipespec::subject {
@@ -102,7 +103,8 @@ bool BufferModel::do_reserve(std::size_t wanted) {
       fail("buffer.grants-usable", fmt::format("grant {} overlaps grant {}", grants_, other.chunk.number));
   }
   std::uint8_t* const data = span.data;
-  data[span.size - 1] = 0;
+  constexpr std::uint8_t zero = 0;
+  copy_visibly(data + span.size - 1, &zero, 1);
   for (std::size_t at = 0, end = std::min(chunk.size, checked_); at < end; ++at) data[at] = chunk.byte(at);
   return true;
 }

@@ -2,15 +2,16 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
-#include <cstring>
 #include <random>
 #include <thread>
 
 #include "base/clock.h"
 #include "subject/buffer_model.h"
 #include "subject/meters.h"
+#include "subject/visible_copy.h"
 #include "subject/witness.h"
 
 namespace pipespec::subject {
@@ -18,9 +19,6 @@ namespace {
 
 using namespace std::chrono_literals;
 constexpr auto relaxed = std::memory_order_relaxed;
-
-// A sanitizer that came with the subject sees our accesses only where they are calls into the C library.
-void* (*volatile const copy_visibly)(void*, const void*, std::size_t) = std::memcpy;
 
 // A record's first byte has its writer and its size. The rest depend on how many that writer has committed before.
 constexpr std::size_t longest_record = 64;
