@@ -22,7 +22,7 @@ class ClientMoves {
   std::vector<Commands> all() && {
     if (!choices_.one_in(4)) moves_.push_back({command("bystander")});
     const Count clients = 1 + choices_.up_to(orders_.size() - 1);
-    choices_.repeat(8, 40, [&] {
+    choices_.repeat(6, 16, [&] {
       const Count client = choices_.up_to(clients - 1);
       std::optional<ByteOrder>& order = orders_[client];
       Commands move = order ? deed(order) : arrival(order);

@@ -14,6 +14,9 @@ using enum WaitState::Kind;
 // No descriptor tells when a host has read, or has room for another connection.
 constexpr Duration look_again = std::chrono::milliseconds(2);
 
+// How long to wait for what a host does not owe. Nothing is judged by it, so a fuzzer's haste may shorten it.
+Duration moment(const rules::Settings& settings) { return settings.patience() / 8; }
+
 }  // namespace
 
 bool Session::run(script::step::Connect connect) {
@@ -29,7 +32,7 @@ bool Session::run(script::step::Connect connect) {
   // A host that is full may leave a crowd waiting, so the rest of that crowd only tries once.
   const rules::Settings& settings = checker_.settings();
   const bool crowd = checker_.host()->crowded();
-  const Duration patience = !crowd ? settings.patience() : turned_away_ ? Duration{} : settings.grace();
+  const Duration patience = !crowd ? settings.patience() : turned_away_ ? Duration{} : moment(settings);
   if (now_ < step_started_ + patience) return over({waiting, now_ + look_again});
   accepting_ = false;
   turned_away_ = true;
@@ -82,7 +85,7 @@ void Session::answer_host() {
 
 bool Session::host_not_reading() {
   if (checker_.host()->service(line_->id).owes_reading) return false;
-  const Time end = line_->blocked_since + checker_.settings().grace();
+  const Time end = line_->blocked_since + moment(checker_.settings());
   if (now_ < end) return over({waiting, end});
   line_->blocked_since = never;
   line_->writing = false;
@@ -106,7 +109,7 @@ bool Session::await_host(Awaited what) {
   if (what == Awaited::ack ? service.acked : !service.unread) return true;
   // What is not owed gets a moment all the same, so that what follows finds the host where the script meant it to be.
   const bool owed = what == Awaited::ack ? service.owes_ack : service.owes_reading;
-  if (!owed && now_ >= std::max(service.progress, step_started_) + settings.grace()) return true;
+  if (!owed && now_ >= std::max(service.progress, step_started_) + moment(settings)) return true;
   return over({waiting, now_ + look_again});
 }
 
@@ -114,7 +117,7 @@ bool Session::await_host(Awaited what) {
 void Session::settle_with_host() {
   step_is_new_ = false;
   const rules::HostWatch& host = *checker_.host();
-  const Time end = step_started_ + (checker_.settings().grace() / 2);
+  const Time end = step_started_ + (moment(checker_.settings()) / 2);
   if (!host.broken() && (now_ < end || !host.settled(step_started_))) {
     over({waiting, std::max(end, now_ + look_again)});
   } else if (script_.profile == conversation::Profile::core && !host.first_offence().empty()) {

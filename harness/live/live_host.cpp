@@ -181,10 +181,10 @@ LiveHost::LiveHost(LiveOptions options, const base::Cancellation& cancellation)
 rules::Outcome LiveHost::run(const script::Script& script, const host::Observer& observer) {
   meet_program();
   if (cancellation_.requested()) return {.verdict = conversation::Verdict::inconclusive, .reason = "interrupted"};
+  std::unique_lock turn(turn_mutex_, std::defer_lock);
+  if (!side_by_side_) turn.lock();
   const bool sampled = watches_program(script);
-  if (sampled)
-    options_.isolate ? control_.run_beside()
-                     : control_.run_alone(options_.settings.soak + options_.settings.patience());
+  if (sampled) side_by_side_ ? control_.run_beside() : control_.run_alone(settings().soak + settings().patience());
   return Visit(*this, script, observer, sampled).run(cancellation_);
 }
 
@@ -193,21 +193,31 @@ void LiveHost::meet_program() {
   const std::scoped_lock lock(first_run_mutex_);
   if (!std::exchange(met_, true)) {
     try {
-      script::Script knock = script::parse_script("play client\nconnect").value();
-      Visit visit(*this, knock,
-                  {.on_turn =
-                       [](host::Session& session) {
-                         if (session.checker().host()->service(1).open) session.stop("");
-                       }},
-                  false);
-      const rules::Outcome outcome = visit.run(cancellation_);
-      if (!visit.connected() && !cancellation_.requested()) given_up_ = outcome.reason;
+      side_by_side_ = copies_can_share();
+      if (side_by_side_) start_lone_copy();
     } catch (const process::CannotRun& error) {
       given_up_ = error.what();
     }
-    if (given_up_.empty() && options_.isolate) start_lone_copy();
   }
   if (!given_up_.empty()) throw process::CannotRun(given_up_);
+}
+
+// A host may hold a lock file or a device, so that a second copy does not start.
+bool LiveHost::copies_can_share() {
+  const script::Script knock = script::parse_script("play client\nconnect").value();
+  const host::Observer until_connected{.on_turn = [](host::Session& session) {
+    if (session.checker().host()->service(1).open) session.stop("");
+  }};
+  Visit first(*this, knock, until_connected, false);
+  const std::string reason = first.run(cancellation_).reason;
+  if (!first.connected()) throw process::CannotRun(reason);
+  if (!options_.isolate || options_.one_at_a_time) return false;
+  Visit second(*this, knock, until_connected, false);
+  second.run(cancellation_);
+  if (!second.connected() && !cancellation_.requested())
+    fmt::print(stderr,
+               "pipespec: a second copy of the host does not listen beside the first, so cases run one at a time\n");
+  return second.connected();
 }
 
 void LiveHost::start_lone_copy() {
@@ -235,7 +245,7 @@ void LiveHost::check_that_it_lives_alone(Duration age) {
     auto descriptors = lone_->descriptors();
     base::wait_for(descriptors, SocketLink::reading_interval);
   }
-  if (!options_.isolate) lone_.reset();
+  if (!side_by_side_) lone_.reset();
 }
 
 }  // namespace pipespec::live

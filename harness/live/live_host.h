@@ -10,7 +10,7 @@
 
 namespace pipespec::live {
 
-// Several threads may call run() at once when the hosts are isolated.
+// Several threads may call run() at once.
 class LiveHost {
  public:
   // Throws CannotRun if the hosts are not isolated and another program has the socket's name.
@@ -24,6 +24,7 @@ class LiveHost {
   class Visit;
 
   void meet_program();
+  bool copies_can_share();
   void check_that_it_lives_alone(Duration age);
   void start_lone_copy();
 
@@ -34,7 +35,9 @@ class LiveHost {
 
   std::mutex first_run_mutex_;
   bool met_ = false;
-  std::string given_up_;  // why no more copies are started
+  bool side_by_side_ = false;
+  std::mutex turn_mutex_;  // if not
+  std::string given_up_;   // why no more copies are started
 
   // The copy that no client visits. Only if it lives on is a host's end put down to its clients.
   std::mutex lone_mutex_;

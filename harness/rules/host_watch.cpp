@@ -11,6 +11,8 @@ using conversation::EventKind;
 // should take the second, and may turn away the rest.
 constexpr std::size_t clients_owed = 16;
 constexpr std::size_t clients_wished_for = 64;
+// Fewer bytes than this fill no socket, even in the shortest commands.
+constexpr std::size_t least_to_fill = 512;
 
 }  // namespace
 
@@ -99,7 +101,9 @@ void HostWatch::on_host(Connection& connection, const conversation::Event& event
     connection.unread = event.amount != 0;
     connection.progress = now_;
   }
+  connection.may_be_full |= event.kind == EventKind::filled;
   if (event.kind != EventKind::bytes) return;
+  connection.neglected |= std::exchange(connection.may_be_full, false) && event.bytes.size() >= least_to_fill;
   CommandWatch& commands = connection.commands;
   const bool was_acked = commands.acked();
   connection.last_received = now_;
@@ -135,8 +139,9 @@ void HostWatch::close(Connection& connection) {
 
 // A host may block on a client that does not read, or hang up on it, as gatord does.
 bool HostWatch::owed(const Connection& connection) const {
-  return connection.open && !connection.stalled && connection.client.standing() != Standing::culprit &&
-         !connection.commands.lost() && settings_.source == Source::live;
+  return connection.open && !connection.stalled && !connection.neglected &&
+         connection.client.standing() != Standing::culprit && !connection.commands.lost() &&
+         settings_.source == Source::live;
 }
 
 // A host that is slow with each ack keeps the next client waiting, but has not shut it out.

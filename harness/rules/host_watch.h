@@ -49,7 +49,9 @@ class HostWatch {
     bool open = true;
     bool stalled = false;
     bool unread = false;
-    bool blocked = false;  // the client's socket is full
+    bool blocked = false;      // the client's socket is full
+    bool may_be_full = false;  // the host's socket, before the read that comes next
+    bool neglected = false;    // it was full, so the host may have given the client up
     std::uint64_t directories = 0;
     Time progress{};
     Time unread_since{};
