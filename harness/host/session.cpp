@@ -308,7 +308,10 @@ bool Session::reconnect() {
 
 bool Session::run(script::step::Expect expect) {
   if (expect.what < script::step::Awaited::barrier) return await_host(expect.what);
+  // A mock host waits for as long as it takes, since an ack without the metadata could be in the wrong byte order.
+  const bool unheard = expect.what == script::step::Awaited::metadata && checker_.status().packets == 0;
   if (step_is_new_) expectation_.emplace(expect, checker_, step_started_);
+  if (unheard && options_.keep_listening && line_->reading) return false;
   return expect.what == script::step::Awaited::barrier ? barrier() : over(expectation_->poll(now_));
 }
 

@@ -11,8 +11,12 @@ namespace {
 using script::step::Awaited;
 using enum WaitState::Kind;
 
-// No descriptor tells when a host has read, or has room for another connection.
-constexpr Duration look_again = std::chrono::milliseconds(2);
+// No descriptor tells when a host has read, or has room for another connection. The longer that takes, the less often
+// we look, which leaves a busy machine to the hosts.
+Time look_again(Time since, Time now) {
+  using namespace std::chrono_literals;
+  return now + std::clamp<Duration>((now - since) / 2, 1ms, 50ms);
+}
 
 // How long to wait for what a host does not owe. Nothing is judged by it, so a fuzzer's haste may shorten it.
 Duration moment(const rules::Settings& settings) { return settings.patience() / 8; }
@@ -33,7 +37,7 @@ bool Session::run(script::step::Connect connect) {
   const rules::Settings& settings = checker_.settings();
   const bool crowd = checker_.host()->crowded();
   const Duration patience = !crowd ? settings.patience() : turned_away_ ? Duration{} : moment(settings);
-  if (now_ < step_started_ + patience) return over({waiting, now_ + look_again});
+  if (now_ < step_started_ + patience) return over({waiting, look_again(step_started_, now_)});
   accepting_ = false;
   turned_away_ = true;
   clients_.erase(client_);
@@ -73,11 +77,11 @@ void Session::answer_host() {
       if (!service.sound || service.in_packet) continue;
       // Or a host that lags would never be seen to have read all.
       if (due > now_ || service.unread) {
-        wake_time_ = std::min(wake_time_, std::max(due, now_ + look_again));
+        wake_time_ = std::min(wake_time_, std::max(due, look_again(service.progress, now_)));
         continue;
       }
       line.outbox.add({std::nullopt, {line.client->answers(shell_.now())}}, line.client->status());
-      wake_time_ = std::min(wake_time_, std::max(line.client->due(), now_ + look_again));
+      wake_time_ = std::min(wake_time_, line.client->due());
     }
     if (!line.outbox.empty()) write(line);
   }
@@ -110,7 +114,7 @@ bool Session::await_host(Awaited what) {
   // What is not owed gets a moment all the same, so that what follows finds the host where the script meant it to be.
   const bool owed = what == Awaited::ack ? service.owes_ack : service.owes_reading;
   if (!owed && now_ >= std::max(service.progress, step_started_) + moment(settings)) return true;
-  return over({waiting, now_ + look_again});
+  return over({waiting, look_again(step_started_, now_)});
 }
 
 // The host has a moment to act on the last packet, and all that it then owes is waited for.
@@ -119,7 +123,7 @@ void Session::settle_with_host() {
   const rules::HostWatch& host = *checker_.host();
   const Time end = step_started_ + (moment(checker_.settings()) / 2);
   if (!host.broken() && (now_ < end || !host.settled(step_started_))) {
-    over({waiting, std::max(end, now_ + look_again)});
+    over({waiting, std::max(end, look_again(step_started_, now_))});
   } else if (script_.profile == conversation::Profile::core && !host.first_offence().empty()) {
     stop(fmt::format("{}, which a core case may not do", host.first_offence()));
   } else if (host.broken() || over(await_program(checker_, step_started_, now_))) {

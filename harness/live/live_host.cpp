@@ -134,7 +134,7 @@ class LiveHost::Visit final : private Surroundings {
   }
 
   void watch_memory(Time now) {
-    constexpr Duration interval = std::chrono::milliseconds(10);  // a runaway takes some 20 MiB in that time
+    constexpr Duration interval = std::chrono::milliseconds(40);  // a runaway takes some 80 MiB in that time
     constexpr int rests_per_look = 10;                            // a look at hundreds of processes is dear
     if (now < next_memory_check_) return;
     const std::uint64_t in_proportion =
