@@ -40,6 +40,7 @@ template <class Selection>
 Mutant runs_other_selection(std::string_view name, std::string_view rule, std::string_view caught_by,
                             void (*change)(Selection&, Tamper&)) {
   const Filter echo_and_change = edit<Selection>([change](Selection& selection, Tamper& t) {
+    if (t.received[ack] == 0) return;
     Selection echo = selection;
     std::erase_if(echo.uids, [](std::uint16_t uid) {
       return uid != 0 && uid != 1 && (uid < 8 || uid > 11) && uid != 21 && uid != 300;
@@ -58,8 +59,11 @@ Mutant runs_other_selection(std::string_view name, std::string_view rule, std::s
 
 // A command makes the machine do something else as well, and the host is not told.
 Mutant also_stops_captures(std::string_view name, std::string_view caught_by, Filter on_command) {
-  const Filter hide_echo =
-      when([](Tamper& t) { return t.sent[t.type] > t.received[t.type]; }, on(periodic_selection, drop));
+  const Filter hide_echo = on(periodic_selection, [](Tamper& t) {
+    if (t.sent[t.type] <= t.received[t.type]) return;
+    --t.sent[t.type];
+    drop(t);
+  });
   return {.name = name,
           .rule = "capture.every-uid-arrives",
           .caught_by = caught_by,

@@ -150,10 +150,11 @@ std::vector<Mutant> form_faults() {
       edit<TimelineDirectory>([](TimelineDirectory& d, Tamper&) { d.declarations.push_back({5, "note", "note", "I", "code"}); })(t);
       edit<wire::TimelineMessages>([](wire::TimelineMessages& m, Tamper&) { m.messages.emplace_back(wire::OtherMessage{5, ByteVector(4)}); })(t);
     }),
-    in_packet("declarations-in-one-packet", "timeline.packets-fit", activating, [](Tamper& t) {
-      edit<Metadata>([](Metadata& m, Tamper&) { m.max_data_length = 2 << 20; })(t);
-      if (t.type == timeline_messages && t.sent[t.type] == 1) t.send(wire::TimelineMessages{.messages = {wire::Label{~0ULL, std::string(1 << 20, 'x')}}});
-    }),
+    {.name = "declarations-in-one-packet", .rule = "timeline.packets-fit", .caught_by = activating,
+     .settings = [](client::Settings& s) { s.max_data_length = 2 << 20; },
+     .on_packet = on(timeline_messages, [](Tamper& t) {
+       if (t.sent[t.type] == 1) t.send(wire::TimelineMessages{.messages = {wire::Label{~0ULL, std::string(1 << 20, 'x')}}});
+     })},
     in_packet("message-cut", "timeline.messages-readable", activating, on(timeline_messages, [](Tamper& t) { t.resize_body(t.body_size() - 4); })),
     in_packet("relationship-type-4", "timeline.relationship-type-known", activating, edit_messages<wire::Relationship>([](wire::Relationship& r, Tamper&) { r.type = wire::RelationshipType{4}; })),
     in_packet("events-in-microseconds", "timeline.timestamps-on-clock", activating, edit_messages<wire::Event>([](wire::Event& e, Tamper&) { e.timestamp /= 1000; })),

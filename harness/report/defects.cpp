@@ -13,6 +13,7 @@ namespace pipespec::report {
 namespace {
 
 using rules::Finding;
+constexpr auto gatord = conversation::Profile::gatord;
 using Kinds = std::set<std::string_view>;
 
 bool is_softened(const Finding& finding) { return finding.level != finding.rule->level; }
@@ -22,12 +23,29 @@ std::string_view first_of_kin(rules::RuleId rule) {
   static constexpr rules::RuleId kin[][2] = {
       {"framing.length-plausible", "framing.type-known"},
       {"framing.packets-whole", "framing.type-known"},
+      {"directory.request-answered", "handshake.directory-follows-ack"},
   };
   const auto* found = std::ranges::find(kin, rule, [](const auto& pair) { return pair[0]; });
   return found != std::end(kin) ? (*found)[1]->id : rule->id;
 }
 
-bool loses_framing(const Finding& finding) { return first_of_kin(finding.rule) == "framing.type-known"; }
+// Whether a client that breaks `cause` cannot help seeming to break `effect`, in a case that goes on from there.
+bool entails(rules::RuleId cause, rules::RuleId effect) {
+  static constexpr std::pair<rules::RuleId, rules::RuleId> entailments[] = {
+      {"selection.echo-asked-for", "selection.echo-matches"},  // each later echo is paired with the wrong command
+      {"selection.echo-asked-for", "selection.stop-echoed-as-stop"}, {"capture.stops", "capture.only-selected"},
+      {"timeline.deactivation-stops", "timeline.activation-starts"},  // what never stopped does not start again
+      {"timeline.directory-first", "timeline.guids-declared-first"},  // the unreadable messages declared them
+  };
+  return std::ranges::count(entailments, std::pair(cause, effect)) != 0;
+}
+
+// A packet of a known type, sent by the wrong side, still has a true length.
+bool loses_framing(const Finding& finding) {
+  const bool known_type =
+      finding.rule == "framing.type-known" && finding.place && find_kind(finding.place->type) != nullptr;
+  return first_of_kin(finding.rule) == "framing.type-known" && !known_type;
+}
 
 Kinds kinds_in(const CaseResult& result, std::optional<bool> unusual = std::nullopt) {
   Kinds kinds;
@@ -75,6 +93,7 @@ class Grouping {
         return std::ranges::count(defect.sightings, origin) != 0;
       })->sightings.push_back(one);
     }
+    join_effects_to_causes();
     for (Defect& defect : defects_) {
       defect.title = title(defect);
       defect.spares_gatord = spares_gatord(defect);
@@ -89,6 +108,38 @@ class Grouping {
       home =
           std::ranges::find_if(defects_, [&](const Defect& defect) { return garbled_alike(defect.clearest(), one); });
     (home != defects_.end() ? *home : defects_.emplace_back()).sightings.push_back(one);
+  }
+
+  void join_effects_to_causes() {
+    for (auto effect = defects_.begin(); effect != defects_.end();) {
+      const auto cause = std::ranges::find_if(defects_, [&](const Defect& one) { return causes(one, *effect); });
+      if (cause == defects_.end()) {
+        ++effect;
+        continue;
+      }
+      // What happens with gatord says more than the echo that gave it away.
+      const auto where = only_with_gatord(*effect) ? cause->sightings.begin() : cause->sightings.end();
+      cause->sightings.insert(where, effect->sightings.begin(), effect->sightings.end());
+      effect = defects_.erase(effect);
+    }
+  }
+
+  bool only_with_gatord(const Defect& defect) const {
+    return std::ranges::all_of(defect.sightings, [&](Sighting one) { return run_.result(one).profile == gatord; });
+  }
+
+  bool causes(const Defect& cause, const Defect& effect) const {
+    const Finding& first = run_.finding(cause.clearest());
+    const Finding& second = run_.finding(effect.clearest());
+    const Kinds needed = kinds_in(run_.result(cause.clearest()));
+    if (first.level < second.level || !kinds_in(run_.result(cause.clearest()), true).empty()) return false;
+    if (entails(first.rule, second.rule))
+      return std::ranges::includes(kinds_in(run_.result(effect.clearest())), needed);
+    // A selection that is not taken up shows in its echo. gatord's cases heed no echo, and miss the captures instead.
+    const bool in_echo = first.rule == "selection.periodic-echoed" || first.rule == "selection.echo-matches";
+    if (!in_echo || second.rule != "capture.every-uid-arrives" || !only_with_gatord(effect)) return false;
+    const Odds plain = odds(first, needed);
+    return 4 * plain.struck >= plain.spared && std::ranges::includes(kinds_in(run_.result(effect.clearest())), needed);
   }
 
   struct Odds {
@@ -133,8 +184,9 @@ class Grouping {
       return needed.empty() ? has_all && had.empty() : needed.contains(trigger->kind);
     }
     // What is new in `other` is a cause of its own if no case has survived it.
-    return std::ranges::all_of(had,
-                               [&](auto kind) { return needed.contains(kind) || odds(finding, {kind}).spared != 0; });
+    return !needs_unusual(other) || std::ranges::all_of(had, [&](auto kind) {
+      return needed.contains(kind) || odds(finding, {kind}).spared != 0;
+    });
   }
 
   // Whether a case that had only its ordinary circumstances was spared, so that the unusual ones are to blame.
@@ -158,7 +210,6 @@ class Grouping {
 
   // The rule's basis speaks of gatord, but this defect takes something that gatord does not do.
   bool spares_gatord(const Defect& defect) const {
-    constexpr auto gatord = conversation::Profile::gatord;
     const auto in_gatord_case = [&](Sighting one) { return run_.result(one).profile == gatord; };
     return run_.count(Verdict::pass, gatord) != 0 && std::ranges::none_of(defect.sightings, in_gatord_case) &&
            needs_unusual(defect.clearest()) && run_.finding(defect.clearest()).rule->harmed == rules::Harmed::gatord;
