@@ -21,9 +21,13 @@ const std::vector<certify::NamedScript>& every_case() {
 }
 
 report::CaseResult result_of(const Mutant& mutant, const certify::NamedScript& named) {
+  // The long cases cost most, and only the faults that they are there for need their whole length.
+  rules::Settings settings;
+  if (!mutant.caught_by.contains("soak")) settings.soak = std::chrono::seconds(1);
   report::CircumstanceLog log;
-  rules::Outcome outcome = host::run_in_memory(named.script, *make_peer(mutant),
-                                               {.observer = {.on_event = [&](const auto& event) { log.on(event); }}});
+  rules::Outcome outcome =
+      host::run_in_memory(named.script, *make_peer(mutant),
+                          {.settings = settings, .observer = {.on_event = [&](const auto& event) { log.on(event); }}});
   return {.id = named.id,
           .profile = named.script.profile.value_or(conversation::Profile::core),
           .outcome = std::move(outcome),
@@ -72,7 +76,7 @@ Filter either(Filter first, Filter second) {
 }
 
 Mutant both(const Mutant& a, const Mutant& b) {
-  Mutant pair = a;
+  Mutant pair = b.caught_by.contains("soak") ? b : a;
   pair.settings = in_turn(a.settings, b.settings);
   pair.directory = in_turn(a.directory, b.directory);
   pair.on_packet = either(a.on_packet, b.on_packet);

@@ -77,12 +77,13 @@ void CircumstanceLog::on_write(Connection& connection, const conversation::Event
                                               : malformed(frame.header.type));
     }
     on_header(frame.header);
-    if (++packets_ >= many_packets) add({fmt::format("hundreds of {}s arrive", noun)});
   }
   if (whole > 1) {
     add({.kind = fmt::format("several {}s arrive in one read", noun),
          .garbled = fmt::format("{} that share a read are lost", subject)});
   }
+  packets_ += whole;
+  if (packets_ >= many_packets) add({fmt::format("hundreds of {}s arrive", noun)});
   if (written.partial().empty()) return;
   const auto header = written.header();
   if (header) on_header(*header);

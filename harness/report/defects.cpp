@@ -31,13 +31,13 @@ std::string_view first_of_kin(rules::RuleId rule) {
 
 // Whether a client that breaks `cause` cannot help seeming to break `effect`, in a case that goes on from there.
 bool entails(rules::RuleId cause, rules::RuleId effect) {
-  static constexpr std::pair<rules::RuleId, rules::RuleId> entailments[] = {
+  static constexpr rules::RuleId entailments[][2] = {
       {"selection.echo-asked-for", "selection.echo-matches"},  // each later echo is paired with the wrong command
       {"selection.echo-asked-for", "selection.stop-echoed-as-stop"}, {"capture.stops", "capture.only-selected"},
       {"timeline.deactivation-stops", "timeline.activation-starts"},  // what never stopped does not start again
       {"timeline.directory-first", "timeline.guids-declared-first"},  // the unreadable messages declared them
   };
-  return std::ranges::count(entailments, std::pair(cause, effect)) != 0;
+  return std::ranges::any_of(entailments, [&](const auto& pair) { return pair[0] == cause && pair[1] == effect; });
 }
 
 // A packet of a known type, sent by the wrong side, still has a true length.
@@ -45,6 +45,14 @@ bool loses_framing(const Finding& finding) {
   const bool known_type =
       finding.rule == "framing.type-known" && finding.place && find_kind(finding.place->type) != nullptr;
   return first_of_kin(finding.rule) == "framing.type-known" && !known_type;
+}
+
+// An uncaught exception of the program's own type is one defect, whichever of its messages the race picks.
+std::string reason_for_ending(const Finding& finding) {
+  for (std::string& line : base::printable_lines(finding.ending->output)) {
+    if (line.starts_with("terminate called after throwing") && !line.contains("'std::")) return std::move(line);
+  }
+  return last_words(finding);
 }
 
 Kinds kinds_in(const CaseResult& result, std::optional<bool> unusual = std::nullopt) {
@@ -221,7 +229,7 @@ class Grouping {
     const Circumstance* trigger = trigger_in(run_.result(clearest));
     const auto has_trigger = [&](Sighting one) { return kinds_in(run_.result(one)).contains(trigger->kind); };
     if (trigger == nullptr || !std::ranges::all_of(defect.sightings, has_trigger)) return title_of(finding, "");
-    if (garbling_in(clearest) != nullptr) return trigger->garbled;
+    if (garbling_in(clearest) != nullptr && defect.sightings.size() > 1) return trigger->garbled;
     if (!is_vague(finding) && !needs_unusual(clearest)) return title_of(finding, "");
     const bool shared = std::ranges::all_of(
         defect.sightings, [&](Sighting one) { return std::ranges::count(run_.result(one).circumstances, *trigger); });
@@ -264,7 +272,8 @@ std::string symptom_of(const Finding& finding) {
   std::string symptom(first_of_kin(finding.rule));
   if (!finding.ending) return symptom;
   const bool chose_to_end = finding.ending->signal.empty() || finding.ending->signal == "SIGABRT";
-  return fmt::format("{} {} {}", symptom, describe(*finding.ending), chose_to_end ? gist_of(last_words(finding)) : "");
+  return fmt::format("{} {} {}", symptom, describe(*finding.ending),
+                     chose_to_end ? gist_of(reason_for_ending(finding)) : "");
 }
 
 std::size_t origin_of(std::span<const Finding> findings, std::size_t index) {

@@ -185,6 +185,16 @@ TEST(Defects, DeathsAreToldApartByWhatWasDoneAndByTheProgramsOwnReason) {
             "The program dies (SIGSEGV) when it rains");
 }
 
+TEST(Reports, ADozenDefectsFitAScreen) {
+  std::vector<CaseResult> cases;
+  for (char name = 'a'; name < 'a' + 12; ++name)
+    cases.push_back(death_when({name}, "SIGABRT", "one\ntwo\nits last words"));
+  const std::string text = summary_text(run_of(cases));
+  EXPECT_LE(std::ranges::count(text, '\n'), 60) << text;
+  EXPECT_THAT(text, HasSubstr("its last words"));
+  EXPECT_THAT(text, HasSubstr("12 defects"));
+}
+
 // Version 1 as released. Every later release must read it.
 TEST(KnownFailures, ReadTheSameHoweverTheyWereSaved) {
   const std::vector<KnownFailure> expected = {{"capture.stops", "capture/*", false, 3},

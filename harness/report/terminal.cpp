@@ -54,6 +54,33 @@ std::string evidence_text(const rules::Finding& finding, bool known, std::size_t
   return text;
 }
 
+// Of a defect that is known in part, the news is the rest.
+Sighting news_in(const Run& run, const Defect& defect) {
+  return *std::ranges::find_if(defect.sightings, [&](Sighting one) {
+    return run.finding(one).level == run.finding(defect.clearest()).level &&
+           !run.is_known(run.result(one), run.finding(one));
+  });
+}
+
+std::string headline_of(const Run& run, const Defect& defect, bool colour) {
+  const bool must = run.finding(defect.clearest()).level == rules::Level::must;
+  return fmt::format("{} {}", paint(must ? "FAIL" : "NOTE", must ? Colour::red : Colour::yellow, colour),
+                     base::printable(defect.title));
+}
+
+// The same entry in four lines, for a long list.
+std::string brief_text(const Run& run, const Defect& defect, bool colour) {
+  if (run.is_known(defect) || !defect.notes.empty()) return defect_text(run, defect, colour);
+  const Sighting shown = news_in(run, defect);
+  const rules::Finding& finding = run.finding(shown);
+  const std::string evidence = evidence_text(finding, false, 0);
+  const std::string words = last_words(finding);
+  return fmt::format("{} ({})\n{}{}{}\n  {}\n  again: {}\n", headline_of(run, defect, colour),
+                     some_of(run.cases_of(defect), 0), evidence.substr(0, evidence.find('\n')),
+                     words.empty() ? "" : " |", words.empty() ? "" : ' ' + words, harm_text(run, defect),
+                     run.result(shown).again);
+}
+
 std::string untested_text(const Run& run, bool colour) {
   constexpr std::size_t most_reasons = 6;
   const std::vector<Untested> all = run.untested();
@@ -111,19 +138,13 @@ std::string verdict_line(const rules::Outcome& outcome, std::string_view name, b
 }
 
 std::string defect_text(const Run& run, const Defect& defect, bool colour) {
-  const rules::Finding& finding = run.finding(defect.clearest());
   const std::string title = base::printable(defect.title);
   const std::vector<std::string_view> cases = run.cases_of(defect);
   if (run.is_known(defect))
     return fmt::format("{} {} ({})\n", paint("known", Colour::cyan, colour), title, some_of(cases, 0));
 
-  // Of a defect that is known in part, the news is the rest.
-  const Sighting shown = *std::ranges::find_if(defect.sightings, [&](Sighting one) {
-    return run.finding(one).level == finding.level && !run.is_known(run.result(one), run.finding(one));
-  });
-  const bool must = finding.level == rules::Level::must;
-  std::string text =
-      fmt::format("{} {}\n", paint(must ? "FAIL" : "NOTE", must ? Colour::red : Colour::yellow, colour), title);
+  const Sighting shown = news_in(run, defect);
+  std::string text = headline_of(run, defect, colour) + '\n';
   text += evidence_text(run.finding(shown), false, 2);
   for (const std::string& note : defect.notes) text += "  " + base::printable(note) + '\n';
   const std::size_t rules = run.rules_of(defect).size();
@@ -137,13 +158,17 @@ std::string defects_text(const Run& run, bool colour) {
   const std::string rest = untested_text(run, colour) + stale_text(run);
   std::string tight;
   std::string spaced;
+  std::string brief;
   for (const Defect& defect : run.defects) {
     const std::string text = defect_text(run, defect, colour);
     tight += text;
+    brief += brief_text(run, defect, colour);
     spaced += run.is_known(defect) ? text : text + '\n';
   }
-  const auto lines = static_cast<std::size_t>(std::ranges::count(spaced + rest, '\n'));
-  return (lines + lines_of_verdicts <= screen_lines ? spaced : tight) + rest;
+  const auto fits = [&](const std::string& text) {
+    return static_cast<std::size_t>(std::ranges::count(text + rest, '\n')) + lines_of_verdicts <= screen_lines;
+  };
+  return (fits(spaced) ? spaced : fits(tight) ? tight : brief) + rest;
 }
 
 std::string stale_text(const Run& run) {
