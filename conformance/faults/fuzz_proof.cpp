@@ -18,7 +18,7 @@ using namespace pipespec;
 using mutants::Mutant;
 
 constexpr std::size_t for_a_fault = 3000;
-constexpr std::size_t for_a_variant = 300;
+constexpr std::size_t for_a_variant = 200;  // the last ones, since the first are the suite's, which has its own proof
 constexpr std::size_t for_a_search = 400;
 
 rules::Outcome converse(const Mutant& mutant, const script::Script& script, const search::Terms& terms = {}) {
@@ -40,8 +40,8 @@ bool catches_every_fault(std::uint64_t seed) {
       return finding.level == rules::Level::must ||
              (finding.rule->id == mutant.rule && finding.level == finding.rule->level);
     };
-    const std::size_t most = mutant.is_legal() ? for_a_variant : for_a_fault;
-    std::size_t number = 0;
+    const std::size_t most = scripts.size();
+    std::size_t number = mutant.is_legal() ? most - for_a_variant : 0;
     while (number < most && std::ranges::none_of(converse(mutant, scripts[number]).findings, shows)) ++number;
     if (!mutant.is_legal()) needed.push_back(number + 1);
     if (mutant.is_legal() == (number == most)) continue;

@@ -1,5 +1,6 @@
 // Reads a host's script as the client would: `unknown`, `65535` and `ones:2` are all uid 65535.
 #include <algorithm>
+#include <bitset>
 
 #include "search/client_side.h"
 #include "wire/selection.h"
@@ -154,13 +155,13 @@ class ActReader {
     return all;
   }
 
-  Traits traits_of(const wire::List<std::uint16_t>& list) const {
+  Traits traits_of(const wire::List<std::uint16_t>& uids) const {
     constexpr std::size_t many = 32;
-    std::vector<std::uint16_t> uids = list.to_vector();
-    std::ranges::sort(uids);
-    Traits all = trait_if(uids.size() > many, Trait::many_uids) |
-                 trait_if(std::ranges::adjacent_find(uids) != uids.end(), Trait::same_uid);
+    Traits all = trait_if(uids.size() > many, Trait::many_uids);
+    std::bitset<0x10000> seen;
     for (const std::uint16_t uid : uids) {
+      all |= trait_if(seen[uid], Trait::same_uid);
+      seen.set(uid);
       const auto* counter = client_.counters ? client_.counters->find(uid) : nullptr;
       all |= counter != nullptr ? trait_if(counter != client_.counters->counters.data(), Trait::later_counter)
                                 : traits(Trait::unknown_uid) | trait_if(uid == 0xffff, Trait::uid_65535);

@@ -18,8 +18,17 @@ constexpr std::uint64_t deactivation_type = word_of(wire::PacketType::deactivate
 
 bool shakes_hands(const Commands& move) { return move.front().is("handshake manual"); }
 
-// A program that freezes in a stall may thaw when it ends, so it is watched before that.
+bool is_brief(const Commands& move) {
+  return std::ranges::none_of(move, [](const script::Command& one) { return one.is("soak") || one.is("press"); });
+}
+
+// For the rules about the program itself. A cycle goes on for as long as the program grows, and a program that freezes
+// in a stall is watched before the stall ends, which may thaw it.
 void watch_closely(Commands& move) {
+  constexpr std::uint64_t longest_cycle = 300;  // a longer repeat is a flood
+  for (script::Command& one : move) {
+    if (one.is("repeat") && std::get<std::uint64_t>(one.arguments[0]) <= longest_cycle) one.form = command("press").form;
+  }
   const auto resume = std::ranges::find_if(move, [](const script::Command& one) { return one.is("resume"); });
   if (resume != move.end()) move.insert(resume, command("expect survival"));
 }
@@ -35,6 +44,7 @@ std::vector<Commands> cases_as_moves() {
     });
     if (!commands.empty() && !named.script.allow_huge) moves.push_back(std::move(commands));
   }
+  std::ranges::stable_partition(moves, is_brief);
   return moves;
 }
 
@@ -62,7 +72,8 @@ Plan ClientSide::plan(std::uint64_t seed, std::uint64_t number) const {
     plan.moves.push_back(std::move(move.commands));
   if (choices.one_in(8)) {
     // Among more than a few moves, a case would mostly come after one that ends the conversation.
-    const Commands& added = cases[choices.up_to(cases.size() - 1)];
+    static const auto brief_cases = static_cast<std::uint64_t>(std::ranges::count_if(cases, is_brief));
+    const Commands& added = cases[choices.up_to(brief_cases - 1)];
     std::erase_if(plan.moves, shakes_hands);
     plan.moves.resize(std::min<std::size_t>(plan.moves.size(), 1 + choices.up_to(3)));
     const std::uint64_t at = shakes_hands(added) ? 0 : choices.up_to(plan.moves.size());
