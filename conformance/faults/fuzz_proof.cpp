@@ -8,6 +8,7 @@
 #include "generate/choices.h"
 #include "host/in_memory.h"
 #include "mutant.h"
+#include "report/terminal.h"
 #include "search/client_side.h"
 #include "search/search.h"
 #include "search/sitting.h"
@@ -46,8 +47,13 @@ bool catches_every_fault(std::uint64_t seed) {
     if (!mutant.is_legal()) needed.push_back(number + 1);
     if (mutant.is_legal() == (number == most)) continue;
     right = false;
-    if (mutant.is_legal()) fmt::print("{} is legal, and is blamed by:\n{}", mutant.name, text_of(tree(number)));
-    if (!mutant.is_legal()) fmt::print("{} is missed by {} conversations\n", mutant.name, most);
+    if (!mutant.is_legal()) {
+      fmt::print("{} is missed by {} conversations\n", mutant.name, most);
+      continue;
+    }
+    const rules::Outcome outcome = converse(mutant, scripts[number]);
+    fmt::print("{} is legal, and is blamed:\n{}{}", mutant.name,
+               report::finding_text(*std::ranges::find_if(outcome.findings, shows)), text_of(tree(number)));
   }
   std::ranges::sort(needed);
   fmt::print("{} faults; conversations to catch half of them: {}, nine in ten: {}, all: {}\n", needed.size(),

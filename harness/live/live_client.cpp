@@ -71,11 +71,8 @@ rules::Outcome LiveClient::run_and_vet(const script::Script& script, const host:
       if (!suspect || suspect->company > seats_.limit())
         suspect = attempt(script, suspect ? repeat_observer : observer, seat);
       const AttemptResult& result = suspect->result;
-      // Whoever steers a run often stops it, and that says nothing of the program.
-      const bool stopped = steered && !result.cut_short() && result.outcome.verdict != conversation::Verdict::fail;
-      // Whoever runs a script in haste runs it again without, before anybody is blamed.
-      const bool mere_suspicion = script.haste != 1 && !result.cut_short();
-      if (result.symptoms().empty() || stopped || mere_suspicion || attempts_.cancelled()) return result.outcome;
+      const bool mere_suspicion = steered && result.connected && result.second_process.empty();
+      if (result.symptoms().empty() || mere_suspicion || attempts_.cancelled()) return result.outcome;
       if (suspect->company > seats_.limit()) continue;
       known = own_symptoms();
       if (stands(*suspect, known)) return result.outcome;

@@ -18,7 +18,8 @@ class LiveClient {
       : attempts_(std::move(options), cancellation), quiet_host_(attempts_) {}
 
   // If other copies may have spoilt the result, it runs the script again, and the observer sees a second `started`
-  // event, which voids all before it. One with an on_turn steers a single run, so it does not see the repeat.
+  // event, which voids all before it. One with an on_turn steers a single run: it does not see the repeat, and unless
+  // the copy failed to connect, it gets the result as it is, and must confirm a failure by a run without on_turn.
   // Throws CannotRun if the program cannot be tested at all.
   rules::Outcome run(const script::Script& script, const host::Observer& observer = {});
   std::size_t most_copies() const { return seats_.limit(); }

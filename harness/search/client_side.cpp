@@ -27,7 +27,8 @@ bool is_brief(const Commands& move) {
 void watch_closely(Commands& move) {
   constexpr std::uint64_t longest_cycle = 300;  // a longer repeat is a flood
   for (script::Command& one : move) {
-    if (one.is("repeat") && std::get<std::uint64_t>(one.arguments[0]) <= longest_cycle) one.form = command("press").form;
+    if (one.is("repeat") && std::get<std::uint64_t>(one.arguments[0]) <= longest_cycle)
+      one.form = command("press").form;
   }
   const auto resume = std::ranges::find_if(move, [](const script::Command& one) { return one.is("resume"); });
   if (resume != move.end()) move.insert(resume, command("expect survival"));
@@ -127,8 +128,9 @@ Commands ClientSide::start_over() const {
 }
 
 host::Observer observer_for(const Terms& terms) {
+  if (!terms.enough) return {.on_event = terms.on_event};
   return {.on_event = terms.on_event, .on_turn = [&terms](host::Session& session) {
-            if (terms.enough && terms.enough(session.checker().findings())) session.stop("it took too long");
+            if (terms.enough(session.checker().findings())) session.stop("it took too long");
           }};
 }
 

@@ -104,7 +104,7 @@ class Examination {
     const auto enough = [&](auto findings) { return stopped() || std::ranges::any_of(findings, wanted); };
     script::Script script = script_of(commands).value();
     script.haste = haste;
-    rules::Outcome outcome = lab_.converse(script, {.enough = enough});
+    rules::Outcome outcome = lab_.converse(script, vet_next_.exchange(false) ? Terms{} : Terms{.enough = enough});
     const auto found = std::ranges::find_if(outcome.findings, wanted);
     return found != outcome.findings.end() ? std::optional(std::move(*found)) : std::nullopt;
   }
@@ -171,6 +171,7 @@ class Examination {
   // False if it passes every time.
   bool confirm() {
     cause_.runs = cause_.failures = 0;
+    vet_next_ = true;
     measure(cause_.finding.ending ? many_runs : few_runs, 1, lab_.stop);
     return cause_.failures != 0 || cause_.runs == 0;
   }
@@ -204,6 +205,7 @@ class Examination {
   Standard standard_ = for_a_certainty;
   std::set<std::string> tried_;
   std::atomic<std::size_t> runs_ = 0;
+  std::atomic<bool> vet_next_ = false;  // one run is left to its end, so that other copies are ruled out as its cause
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -264,6 +265,20 @@ TEST(FuzzSearch, BlamesNoProgramThatIsOnlyTooSlowForItsHaste) {
   const Searched result = search_with(slow, 12);
   EXPECT_THAT(result.names(), IsEmpty());
   EXPECT_GT(result.tally.shrinking, 0);
+}
+
+TEST(FuzzSearch, BlamesNoProgramWhoseCopiesKillEachOther) {
+  std::atomic<std::size_t> bears = 100;
+  const auto jealous = [&](const script::Script& script, const Terms& terms) {
+    if (!terms.enough && !terms.on_event) bears = 1;
+    return converse_with([&](const SeenByFault& seen) { return bears > 1 && !seen.uids.empty(); }, script, terms);
+  };
+  std::size_t causes = 0;
+  ClientSide side;
+  search(side, jealous, {.conversations = 10, .jobs = 1, .copies_it_bears = [&] { return bears.load(); }},
+         {[&](const Cause&) { ++causes; }}, base::Cancellation());
+  EXPECT_EQ(bears, 1);
+  EXPECT_EQ(causes, 0);
 }
 
 TEST(FuzzSitting, GivesOneProgramSeveralConversations) {

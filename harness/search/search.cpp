@@ -60,6 +60,10 @@ class Search {
     std::jthread thread{};
   };
 
+  // Whether the program has turned out to bear fewer copies than it was thought to when a task began. Then what failed
+  // may have failed only because of the others.
+  bool was_crowded(std::size_t bore) const { return options_.copies_it_bears() < bore; }
+
   void start(std::size_t copies, std::function<Sequel()> work) {
     const auto task = tasks_.insert(tasks_.end(), {copies});
     busy_ += copies;
@@ -123,7 +127,9 @@ class Search {
     if (!keep || !has_plan()) put_off(std::exchange(gathered_, {}));
     const double haste = plans.front().patient ? 1 : haste_;
     start(1, [this, sitting = Sitting{std::move(plans), haste}]() mutable -> Sequel {
+      const std::size_t bore = options_.copies_it_bears();
       sitting.hold(converse_, side_, known_, 8 * options_.settings.patience(), stop_exploring_.get_token());
+      for (Suspect& suspect : sitting.suspects) suspect.copies_it_bore = bore;
       return [this, sitting = std::move(sitting)] { after(sitting); };
     });
     return true;
@@ -189,6 +195,7 @@ class Search {
     if (next == suspects_.end() || (options_.jobs != 0 && busy_ + width() > options_.jobs)) return false;
     const Suspect suspect = std::move(*next);
     suspects_.erase(next);
+    if (was_crowded(suspect.copies_it_bore)) return true;
     if (stop_exploring_.stop_requested() && known_.has_symptom(suspect.finding)) {
       ++tally_.unexamined;
       return true;
@@ -208,6 +215,7 @@ class Search {
 
   void after(const Suspect& suspect, const std::optional<Cause>& cause) {
     if (const auto entry = examined_.find(symptom_of(suspect)); entry != examined_.end()) examined_.erase(entry);
+    if (was_crowded(suspect.copies_it_bore)) return;
     const bool false_alarm = cause && cause->failures == 0 && suspect.may_be_haste;
     const bool looks_known = cause && !cause->shrunk && known_.has_symptom(cause->finding);
     if ((false_alarm || looks_known) && stop_shrinking_.stop_requested()) ++tally_.unexamined;

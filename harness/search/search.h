@@ -15,7 +15,7 @@ struct SearchOptions {
   std::uint64_t conversations = 0;  // if it is not 0, no more than this many are generated
   std::size_t jobs = 0;             // copies of the program at a time; 0 for as many as the machine bears
   rules::Settings settings{};
-  // The most that may ever run at once, as far as is known by now.
+  // The most that may ever run at once, as far as is known by now. Called from several threads.
   std::function<std::size_t()> copies_it_bears = [] { return std::numeric_limits<std::size_t>::max(); };
 };
 

@@ -14,7 +14,8 @@ namespace pipespec::search {
 // What the search wants to know of one run.
 struct Terms {
   std::function<void(const conversation::Event&)> on_event{};
-  // Asked at least every 50 ms, with the findings so far. True stops the run.
+  // Asked at least every 50 ms, with the findings so far. True stops the run. Whoever runs the script looks into
+  // whether other copies of the program caused its failure only if this is empty.
   std::function<bool(std::span<const rules::Finding>)> enough{};
 };
 

@@ -15,6 +15,7 @@ struct Suspect {
   Edits scripts;              // that may repeat it, the likeliest first; the last is all that the program had been sent
   Acts acts;                  // of that
   bool may_be_haste = false;  // whether more patience might have spared the program
+  std::size_t copies_it_bore = 0;  // as far as was known then
 };
 
 struct Sitting {
