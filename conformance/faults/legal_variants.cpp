@@ -42,6 +42,7 @@ void keep_repeats(Tamper& t) {
   edit<wire::PeriodicSelection>([](auto& echo, Tamper&) {
     if (!echo.uids.empty()) echo.uids.push_back(0);
   })(t);
+  if (t.sent[periodic_selection] < t.received[periodic_selection]) return;  // the old selection's last capture
   on(periodic_capture, edit<wire::Capture>([](auto& capture, Tamper&) { capture.samples.push_back({0, 1}); }))(t);
 }
 

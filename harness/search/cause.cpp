@@ -16,7 +16,14 @@ bool always_harms(const Cause& cause) { return cause.certain() && harms_program(
 
 bool are_one_defect(const Cause& clearest, const Cause& other) {
   const bool same_theme = clearest.trigger.theme() == other.trigger.theme() && !other.trigger.theme().empty();
-  if (!harms_program(clearest.finding) && !harms_program(other.finding)) return same_theme;
+  if (!harms_program(clearest.finding) && !harms_program(other.finding)) {
+    // What is wrong in an area already is likely to go wrong there in more ways when more is asked.
+    const auto area_of = [](const Cause& one) {
+      return one.finding.rule->id.substr(0, one.finding.rule->id.find('.'));
+    };
+    return same_theme || (area_of(clearest) == area_of(other) &&
+                          (other.trigger.extends(clearest.trigger) || clearest.trigger.extends(other.trigger)));
+  }
   return look_alike(clearest.finding, other.finding) && (same_theme || !other.certain());
 }
 

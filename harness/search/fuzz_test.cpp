@@ -217,6 +217,12 @@ TEST(FuzzDefects, JoinRulesThatOneUnusualThingBreaks) {
             2);
 }
 
+TEST(FuzzDefects, JoinWhatFollowsInOneArea) {
+  const Cause plain = cause_of("selection.echo-asked-for", "stop");
+  EXPECT_EQ(defects_among({plain, cause_of("selection.echo-matches", "stop\nset 10ms first")}), 1);
+  EXPECT_EQ(defects_among({plain, cause_of("capture.stops", "stop\nset 10ms first")}), 2);
+}
+
 TEST(FuzzSearch, FindsNothingInTheReferenceClient) {
   const Searched result = search_with(with_fault(no_fault), 30, 4);
   EXPECT_THAT(result.names(), IsEmpty());

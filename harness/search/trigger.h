@@ -93,6 +93,8 @@ class Trigger {
   // If `acts` have the trigger's traits in order, whatever else they have: the command that completes them.
   std::optional<std::size_t> found_in(std::span<const Act> acts) const;
   bool empty() const { return acts_.empty(); }
+  // Whether it is `plainer` with something more.
+  bool extends(const Trigger& plainer) const { return plainer.found_in(acts_) && !found_in(plainer.acts_); }
 
   // Such as "repeated-activation+stall", or "handshake" if it is empty.
   std::string name() const;
