@@ -77,11 +77,19 @@ class Rig {
         }};
   }
   // Kills the client once the host has hung up, which no other copy sees.
-  static host::Observer killer() {
-    return {.on_turn = [](host::Session& session) {
-      const rules::Status& status = session.checker().status();
-      if (status.metadata && !status.linked) kill(static_cast<pid_t>(status.metadata->pid), SIGKILL);
-    }};
+  static host::Observer killer(host::Observer also = {}) {
+    static thread_local pid_t client = 0;
+    return {.on_event =
+                [also = std::move(also)](const conversation::Event& event) {
+                  if (also.on_event) also.on_event(event);
+                  if (event.kind == conversation::EventKind::hung_up && client != 0)
+                    kill(std::exchange(client, 0), SIGKILL);
+                },
+            .on_packet =
+                [](wire::Sender, const wire::Frame& frame) {
+                  if (frame.header.type == wire::PacketType::metadata)
+                    client = static_cast<pid_t>(wire::decode_metadata(frame.body(), frame.order).value().pid);
+                }};
   }
 
   static inline std::atomic<int> rigs_made = 0;
@@ -145,9 +153,7 @@ TEST_F(OrdinaryProgram, ADeathBehindAWrapperDoesNotPassWithoutPidfds) {
 
 TEST_F(OrdinaryProgram, ADeathThatTheHostCausesStandsBesideOtherCopies) {
   start("app plain");
-  host::Observer observer = killer();
-  observer.on_event = meeting_of(3).on_event;
-  EXPECT_THAT(run_side_by_side(3, "hangup\nsleep 60s\n", observer), Each(Verdict::fail));
+  EXPECT_THAT(run_side_by_side(3, "hangup\nsleep 60s\n", killer(meeting_of(3))), Each(Verdict::fail));
 }
 
 TEST_F(OrdinaryProgram, OneThatLocksADeviceIsNotBlamed) {
