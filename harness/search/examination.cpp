@@ -1,5 +1,7 @@
 #include "search/examination.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <future>
@@ -129,11 +131,15 @@ class Examination {
     std::erase_if(edits,
                   [&](const Commands& edit) { return !offered.insert(text_of(lab_.side.script_of(edit))).second; });
     const Trial trial = [&](const Commands& edit, const Stopped& stopped) -> std::optional<rules::Finding> {
-      for (Standard left = standard_; left.passes != 0 && worth_trying(edit);) {
+      const std::string key = fmt::format("{} {} {}\n{}", seen_.finding.rule->id, haste_, standard_.passes,
+                                          text_of(lab_.side.script_of(edit)));
+      for (Standard left = standard_; !lab_.passed.has(key) && worth_trying(edit);) {
         const Time start = base::now();
         auto finding = fails(edit, haste_, stopped);
         if (finding && base::now() - start > too_slow_to_run_twice) return finding;
-        if (--(finding ? left.failures : left.passes) == 0) return finding;
+        if (finding && --left.failures == 0) return finding;
+        if (stopped()) break;
+        if (!finding && --left.passes == 0) lab_.passed.add(key);
       }
       return std::nullopt;
     };
@@ -152,6 +158,10 @@ class Examination {
     for (bool taken = true; taken && runs_ < most_runs_to_shrink && !overtaken();) {
       Edits edits = shorter_scripts(cause_.commands);
       std::ranges::move(plainer_scripts(cause_.commands, lab_.side), std::back_inserter(edits));
+      // What is unusual in a script is the likeliest cause, so the edits that keep some of it go first.
+      std::ranges::stable_partition(edits, [&](const Commands& edit) {
+        return edit.empty() || (script_of(edit) && !Trigger(acts_of(edit)).theme().empty());
+      });
       taken = take_first(std::move(edits));
     }
     cause_.shrunk = !lab_.stop_shrinking.stop_requested();
@@ -209,6 +219,16 @@ class Examination {
 };
 
 }  // namespace
+
+void PassedScripts::add(std::string key) {
+  const std::scoped_lock lock(mutex_);
+  keys_.insert(std::move(key));
+}
+
+bool PassedScripts::has(const std::string& key) const {
+  const std::scoped_lock lock(mutex_);
+  return keys_.contains(key);
+}
 
 std::optional<Cause> examine(const rules::Finding& finding, const Edits& scripts, const Laboratory& laboratory) {
   return Examination(finding, scripts, laboratory).run();

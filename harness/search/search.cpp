@@ -184,7 +184,8 @@ class Search {
   std::list<Suspect>::iterator next_suspect() {
     if (!examined_.empty() && (examined_.size() + 1) * width() >= most_copies()) return suspects_.end();
     return std::ranges::find_if(suspects_, [&](const Suspect& one) {
-      const bool several = harms_program(one.finding) && !stop_exploring_.stop_requested();
+      const bool several =
+          harms_program(one.finding) && known_.has_symptom(one.finding) && !stop_exploring_.stop_requested();
       return std::cmp_less(examined_.count(symptom_of(one)), several ? most_alike_examined : 1);
     });
   }
@@ -204,7 +205,7 @@ class Search {
       ++shrinking_;
       return converse_(script, terms);
     };
-    const Laboratory laboratory{counted,          side_, known_, haste_, width(), stop_shrinking_.get_token(),
+    const Laboratory laboratory{counted,          side_, known_, passed_, haste_, width(), stop_shrinking_.get_token(),
                                 stop_.get_token()};
     examined_.insert(symptom_of(suspect));
     start(laboratory.width, [this, suspect, laboratory]() -> Sequel {
@@ -251,6 +252,7 @@ class Search {
   std::list<Suspect> suspects_;
   std::multiset<std::string> examined_;  // symptoms
   KnownCauses known_;
+  PassedScripts passed_;
   SearchTally tally_;
   std::atomic<std::uint64_t> shrinking_ = 0;
   std::exception_ptr failure_;
