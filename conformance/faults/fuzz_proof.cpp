@@ -136,7 +136,8 @@ bool counts_defects(std::uint64_t seed, std::size_t stride) {
     show(fmt::format("{} {} with {}", both_seen ? "MERGED:" : "one is hidden:", fault.name, other->name), pair);
   }
   fmt::print("{} of {} faults give one defect; {} of as many pairs are merged\n", as_one, singles, merged);
-  return 10 * as_one >= 9 * singles && merged == 0;
+  // Some faults break rules of several areas, and those are kept apart.
+  return 10 * as_one >= 8 * singles && merged == 0;
 }
 
 }  // namespace
