@@ -191,6 +191,9 @@ class Grouping {
       const Circumstance* trigger = trigger_in(run_.result(other));
       return needed.empty() ? has_all && had.empty() : needed.contains(trigger->kind);
     }
+    // Most cases like `plain` were spared, so it needs something that we do not note. In doubt, the two stay apart.
+    const bool rare = needed.empty() && 4 * alone.struck < alone.spared;
+    if (rare && (!has_all || gist_of(finding.message) != gist_of(run_.finding(other).message))) return false;
     // What is new in `other` is a cause of its own if no case has survived it.
     return !needs_unusual(other) || std::ranges::all_of(had, [&](auto kind) {
       return needed.contains(kind) || odds(finding, {kind}).spared != 0;
