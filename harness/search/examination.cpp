@@ -181,7 +181,9 @@ class Examination {
   // False if it passes every time.
   bool confirm() {
     cause_.runs = cause_.failures = 0;
-    vet_next_ = true;
+    // Shrinking has shown that an unusual trigger is needed, with the other copies running. Of any other, that is open.
+    const bool is_race = standard_.passes == for_a_race.passes;
+    vet_next_ = is_race || !cause_.shrunk || Trigger(acts_of(cause_.commands)).theme().empty();
     measure(cause_.finding.ending ? many_runs : few_runs, 1, lab_.stop);
     return cause_.failures != 0 || cause_.runs == 0;
   }
