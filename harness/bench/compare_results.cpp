@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "bench/gate.h"
 #include "bench/names.h"
+#include "bench/table.h"
 
 namespace pipespec::bench {
 namespace {
@@ -38,7 +39,7 @@ void judge_times(Row& row, const Times& base, const Times& changed, double thres
     return;
   }
   if (row.time->low > threshold) row.time = stored_change(base, changed, gate_risk / benchmarks);
-  row.outcome = (is_contended(row.name) ? contended_outcome_of : outcome_of)(*row.time, threshold);
+  row.outcome = is_contended(row.name) ? contended_outcome_of(*row.time, threshold) : outcome_of(*row.time, threshold);
   // Load that lasts for most of one run looks like a slowdown, but seldom spoils the best repetition as well.
   const bool has_repetitions = !base.spread && !changed.spread;
   const double before = has_repetitions ? std::ranges::min(base.each) : *row.base_nanoseconds;
@@ -46,6 +47,34 @@ void judge_times(Row& row, const Times& base, const Times& changed, double thres
   if (row.outcome == Outcome::slower && after <= before * (1 + threshold)) {
     row.outcome = Outcome::unsure;
     row.note = has_repetitions ? "its best repetition is no slower" : "its median is no slower";
+  }
+}
+
+// A figure of `bench cost`. Some costs move with the yardstick and some stay as they are, so it has to be slower by
+// either reckoning. One with no yardstick is a real time, which load only adds to: its best has to be slower too.
+void judge_cost(Row& row, const Result& base, const Result& changed, double threshold) {
+  row.base_nanoseconds = median(base.times.each);
+  row.new_nanoseconds = median(changed.times.each);
+  row.time = unpaired_change(base.times.each, changed.times.each, gate_risk);
+  if (!row.time) return;
+  const auto outcome = [&](const Change& change) { return contended_outcome_of(change, threshold, base.drift); };
+  row.outcome = outcome(*row.time);
+  if (!base.yardstick.empty() && !changed.yardstick.empty()) {
+    const double machine = median(changed.yardstick) / median(base.yardstick);
+    const auto beside = [&](double change) { return ((1 + change) / machine) - 1; };
+    const Change scaled{beside(row.time->estimate), beside(row.time->low), beside(row.time->high)};
+    if (const Outcome second = outcome(scaled); second == Outcome::slower) {
+      row.outcome = row.outcome == Outcome::slower ? second : Outcome::unsure;
+    } else if (row.outcome <= Outcome::unsure) {
+      row.outcome = second == Outcome::unsure ? second : Outcome::moved;
+    } else if (row.outcome == Outcome::faster && second != Outcome::faster) {
+      row.outcome = Outcome::same;
+    }
+    row.note = percent_text(scaled.estimate) + " against the yardstick";
+  } else if (row.outcome <= Outcome::unsure &&
+             std::ranges::min(changed.times.each) <= std::ranges::min(base.times.each) * (1 + threshold + base.drift)) {
+    row.outcome = Outcome::moved;
+    row.note = "its best repetition is within the drift";
   }
 }
 
@@ -95,12 +124,17 @@ Comparison compare_results(const Results& base, const Results& changed, const Ga
     if (row.outcome == Outcome::added) {
       if (now.failure) row.note = "it has no time: " + now.failure->why;
     } else if (const Result& then = *before.at(row.name); !note_failures(row, then.failure, now.failure)) {
+      if (then.drift > 0) {
+        judge_cost(row, then, now, options.threshold);
+        continue;
+      }
       judge_times(row, then.times, now.times, options.threshold, count);
       judge_real_times(row, then, now, options.threshold, count, free_cpu);
     }
   }
   Comparison comparison = conclude(std::move(rows), options);
-  const bool in_doubt = caveat.empty() && comparison.rows.front().outcome == Outcome::slower;
+  const bool in_doubt = caveat.empty() && comparison.rows.front().outcome == Outcome::slower &&
+                        before.at(comparison.rows.front().name)->drift <= 0;
   comparison.caveat = in_doubt ? "A machine that changed speed between the two runs would look the same. Comparing the "
                                  "executables rules that out."
                                : caveat;

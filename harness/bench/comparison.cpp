@@ -50,10 +50,11 @@ Outcome outcome_of(const Change& time, double threshold) {
   return time.high <= threshold ? Outcome::same : Outcome::unsure;
 }
 
-Outcome contended_outcome_of(const Change& time, double threshold) {
-  const double allowed = threshold + placement_allowance;
+Outcome contended_outcome_of(const Change& time, double threshold, double allowance) {
+  const double allowed = threshold + allowance;
   if (time.low > allowed) return Outcome::slower;
-  if (time.estimate > allowed || time.high > threshold + contention_allowance) return Outcome::unsure;
+  if (time.estimate > allowed || time.high > allowed - placement_allowance + contention_allowance)
+    return Outcome::unsure;
   if (time.low > threshold) return Outcome::moved;
   return time.high < -threshold ? Outcome::faster : Outcome::same;
 }
@@ -72,7 +73,10 @@ void prefer_if_worse(Row& row, Row real, double threshold) {
 
 bool note_failures(Row& row, const std::optional<Failure>& base, const std::optional<Failure>& changed) {
   if (!base && !changed) return false;
-  if (!base) {
+  if (const auto& last = changed && changed->unsure ? changed : base; last && last->unsure) {
+    const std::string note = (last == changed ? "not measured: " : "not measured in the base: ") + last->why;
+    row = {.name = row.name, .outcome = Outcome::unsure, .note = note};
+  } else if (!base) {
     row = {.name = row.name, .outcome = Outcome::broken, .note = changed->why};
   } else if (!changed) {
     const std::string note = (base->skipped ? "skipped in the base: " : "in the base only: ") + base->why;

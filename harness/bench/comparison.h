@@ -67,8 +67,9 @@ std::vector<Row> match_names(const std::vector<std::string>& base, const std::ve
 
 // Slower, faster or the same, if the interval is clear of the threshold; else unsure.
 Outcome outcome_of(const Change& time, double threshold);
-// The same for threads that compete, whose instructions say nothing and whose intervals are wide.
-Outcome contended_outcome_of(const Change& time, double threshold);
+// The same for threads that compete, whose instructions say nothing and whose intervals are wide. The machine may move
+// their time by `allowance`.
+Outcome contended_outcome_of(const Change& time, double threshold, double allowance = placement_allowance);
 
 // Whether it spends time off the CPU, as in a sleep, for a lock or on another thread. CPU time does not show that.
 bool waits(double own_time, double real_time);

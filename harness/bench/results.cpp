@@ -53,7 +53,8 @@ class Instance {
 
   void add(const nlohmann::json& row, bool is_aggregate) {
     if (row.value("error_occurred", false) || row.value("skipped", false)) {
-      result_.failure = {row.value("error_message", row.value("skip_message", "")), true};
+      result_.failure = {row.value("error_message", row.value("skip_message", "")), true,
+                         row.value("pipespec_unsure", false)};
     } else if (is_aggregate) {
       aggregates_[row.at("aggregate_name")] = clocks_in(row);
       repetitions_ = row.value("iterations", row.value("repetitions", std::size_t{0}));
@@ -62,6 +63,9 @@ class Instance {
       result_.times.each.push_back(clocks.own);
       result_.real_times.each.push_back(clocks.real);
       result_.iterations = row.value("iterations", std::uint64_t{0});
+      result_.drift = row.value("pipespec_drift", 0.0);
+      if (const double yardstick = row.value("pipespec_yardstick", 0.0); yardstick > 0)
+        result_.yardstick.push_back(yardstick);
     }
   }
 

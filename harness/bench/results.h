@@ -27,6 +27,7 @@ struct Times {
 struct Failure {
   std::string why;
   bool skipped = false;  // it said so itself. Before Google Benchmark 1.8, SkipWithError is the only way to.
+  bool unsure = false;   // `bench cost` could not measure it, which says nothing of its speed
   bool operator==(const Failure&) const = default;
 };
 
@@ -36,6 +37,9 @@ struct Result {
   Times real_times;
   std::uint64_t iterations = 0;  // of the last repetition; 0 where only aggregates were reported
   std::optional<Failure> failure;
+  // Only from `bench cost`: see CostFigure.
+  double drift = 0;
+  std::vector<double> yardstick;
 };
 
 struct Results {

@@ -5,10 +5,11 @@
 
 #include "base/output_file.h"
 #include "base/text.h"
+#include "bench/cost.h"
 #include "bench/gate.h"
 #include "bench/history.h"
 #include "bench/table.h"
-#include "cli/command.h"
+#include "cli/client_flags.h"
 
 namespace pipespec::cli {
 namespace {
@@ -71,6 +72,50 @@ Action define_bench_compare(CLI::App& app) {
       markdown->commit();
     }
     return comparison.exit_status();
+  };
+}
+
+Action define_bench_cost(CLI::App& app) {
+  struct Flags {
+    ClientFlags client;
+    bench::CostOptions cost;
+    std::int64_t microseconds = std::chrono::duration_cast<std::chrono::microseconds>(cost.period).count();
+    std::string json;
+  };
+  const auto flags = std::make_shared<Flags>();
+  app.description("Measure what profiling costs a program");
+  app.footer(
+      "Exit status: 0 all that the client offers was measured, 2 something was not.\n\n"
+      "Example:\n  pipespec bench cost --json cost.json -- ./my-app --model small.tflite");
+  app.add_option("--json", flags->json, "Write the repetitions, for bench compare and bench history")
+      ->option_text("FILE");
+  app.add_option("--filter", flags->cost.filter, "Only these figures")->option_text("GLOB");
+  app.add_option("--repetitions", flags->cost.repetitions, "How often to measure each figure")
+      ->option_text(fmt::format("N [{}]", flags->cost.repetitions))
+      ->check(CLI::Range(static_cast<int>(bench::least_repetitions), 10'000));
+  app.add_option("--period", flags->microseconds, "The period to ask for when captures are measured")
+      ->option_text(fmt::format("MICROSECONDS [{}]", flags->microseconds))
+      ->check(CLI::Range(100, 1'000'000));
+  flags->client.add_to(app);
+  app.remove_option(app.get_option("--soak"));
+  app.get_option("CLIENT")->description("The program to measure, with its arguments, after --");
+  app.get_option("--start-timeout")->description("How long it may take to connect, or to begin its work (default: 10)");
+  return [flags] {
+    if (flags->client.command.empty()) throw std::runtime_error("give a client after --; see bench cost --help");
+    flags->cost.period = std::chrono::microseconds(flags->microseconds);
+    for (const std::string& input : flags->client.command) refuse_to_replace(input, flags->json);
+    std::optional<base::OutputFile> json;
+    if (!flags->json.empty()) json.emplace(flags->json);
+    base::Cancellation cancellation;
+    cancellation.on_signals();
+    live::Attempts attempts(flags->client.live_options(1), cancellation);
+    const bench::Costs costs = bench::measure_costs(attempts, flags->cost);
+    fmt::print("{}", as_plain_text(costs));
+    if (json) {
+      json->write(as_json(costs));
+      json->commit();
+    }
+    return costs.exit_status();
   };
 }
 
@@ -140,9 +185,10 @@ Action define_history(CLI::App& app) {
 }
 
 const Command bench_command("bench", [](CLI::App& app) {
-  app.description("Compare benchmarks, or keep their history");
+  app.description("Measure what profiling costs a program, compare benchmarks, or keep their history");
   app.footer("Example:\n  pipespec bench compare old/my-benchmarks new/my-benchmarks");
-  return define_choice(app, {{"compare", define_bench_compare}, {"history", define_history}});
+  return define_choice(app,
+                       {{"cost", define_bench_cost}, {"compare", define_bench_compare}, {"history", define_history}});
 });
 
 }  // namespace
