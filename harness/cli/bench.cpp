@@ -97,8 +97,8 @@ Action define_bench_cost(CLI::App& app) {
       ->option_text(fmt::format("MICROSECONDS [{}]", flags->microseconds))
       ->check(CLI::Range(100, 1'000'000));
   flags->client.add_to(app);
-  app.remove_option(app.get_option("--soak"));
-  app.get_option("CLIENT")->description("The program to measure, with its arguments, after --");
+  for (const char* name : {"--soak", "--host"}) app.remove_option(app.get_option(name));
+  app.get_option("PROGRAM")->description("The program to measure, with its arguments, after --");
   app.get_option("--start-timeout")->description("How long it may take to connect, or to begin its work (default: 10)");
   return [flags] {
     if (flags->client.command.empty()) throw std::runtime_error("give a client after --; see bench cost --help");
