@@ -19,7 +19,11 @@ constexpr std::uint64_t deactivation_type = word_of(wire::PacketType::deactivate
 bool shakes_hands(const Commands& move) { return move.front().is("handshake manual"); }
 
 bool is_brief(const Commands& move) {
-  return std::ranges::none_of(move, [](const script::Command& one) { return one.is("soak") || one.is("press"); });
+  constexpr Duration long_sleep = std::chrono::seconds(4);
+  return std::ranges::none_of(move, [&](const script::Command& one) {
+    const bool sleeps = one.is("sleep") || one.is("wait");
+    return one.is("soak") || one.is("press") || (sleeps && std::get<Duration>(one.arguments[0]) >= long_sleep);
+  });
 }
 
 // For the rules about the program itself. A cycle goes on for as long as the program grows, and a program that freezes
