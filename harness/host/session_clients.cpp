@@ -63,14 +63,16 @@ bool Session::run(const script::step::Compose& compose) {
 
 // A host may wait for its answers, so each sound client gives them, whatever the script is doing.
 void Session::answer_host() {
-  const auto step_writes = [&] {
+  // A step that writes keeps its line to itself. So does a wait for the host to read all, which would never end.
+  const auto step_has_line = [&] {
     if (step_is_new_ || next_step_ == script_.steps.size()) return false;
     const script::Action& action = script_.steps[next_step_].action;
+    if (const auto* expect = std::get_if<script::step::Expect>(&action)) return expect->what == Awaited::read;
     return std::holds_alternative<script::step::Send>(action) || std::holds_alternative<script::step::End>(action) ||
            std::holds_alternative<script::step::Compose>(action);
   };
   for (auto& [id, line] : lines_) {
-    if (!line.writing || done_ || (&line == line_ && step_writes())) continue;
+    if (!line.writing || done_ || (&line == line_ && step_has_line())) continue;
     const Time due = line.client->due();
     if (line.outbox.empty() && due != never && !line.stalled) {
       const rules::Service service = checker_.host()->service(id);
