@@ -30,7 +30,7 @@ std::optional<subject::Subject> take_subject(std::vector<std::string>& arguments
   for (auto word = arguments.begin(); word != arguments.end(); ++word) {
     const bool apart = *word == flag && word + 1 != arguments.end();
     if (!apart && !word->starts_with(flag + "=")) continue;
-    const auto loaded = subject::Subject::load(apart ? word[1] : word->substr(flag.size() + 1));
+    auto loaded = subject::Subject::load(apart ? word[1] : word->substr(flag.size() + 1));
     arguments.erase(word, word + (apart ? 2 : 1));
     return loaded;
   }

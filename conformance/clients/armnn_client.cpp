@@ -18,9 +18,11 @@ int main() {
   std::array<float, 4> input_values{-1, 0, 1, 2};
   std::array<float, 4> output_values{};
   const armnn::TensorInfo tensor({1, input_values.size()}, armnn::DataType::Float32);
-  armnn::TensorInfo input_tensor = tensor;
 #if ARMNN_MAJOR_VERSION >= 26  // from 21.08 on
+  armnn::TensorInfo input_tensor = tensor;
   input_tensor.SetConstant(true);
+#else
+  const armnn::TensorInfo& input_tensor = tensor;
 #endif
 
   const armnn::INetworkPtr network = armnn::INetwork::Create();

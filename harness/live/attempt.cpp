@@ -110,7 +110,9 @@ class Attempts::Attempt final : private Surroundings {
 
   // A connection that the script is not waiting for stays open and unanswered: closing it could kill a program.
   void accept() {
-    if (!program_ && !unanswered().empty()) {
+    // A client may have come back before the script began to wait for it.
+    if (!unanswered().empty() &&
+        (!program_ || (session_.accepting() && continues_conversation(process::peer_of(unanswered().front()))))) {
       attach(std::move(unanswered().front()));
       return unanswered().pop_front();
     }

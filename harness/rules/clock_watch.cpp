@@ -66,7 +66,9 @@ void ClockWatch::finish(Findings& findings, Duration tolerance) const {
   }
   for (const Clock& clock : others_) {
     const bool too_close = abs(clock.ahead) < resolution;
-    if (stamps_ == 0 || (!too_close && (clock.ruled_out || stamps_ < stamps_that_should_tell))) continue;
+    const bool fits_closely = stamps_ != 0 && abs(greatest_lead_) < abs(clock.ahead) / 2;
+    if (stamps_ == 0 || (!too_close && (clock.ruled_out || fits_closely || stamps_ < stamps_that_should_tell)))
+      continue;
     findings.leave_unchecked(
         "clock.monotonic-raw",
         fmt::format("on this machine {} is only {} CLOCK_MONOTONIC_RAW, which is too close to tell", clock.name,

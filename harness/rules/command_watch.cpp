@@ -45,9 +45,9 @@ void CommandWatch::judge_header(const wire::Header& header) {
   // Arm NN's file-only connection ends the host's file with eight zeros.
   if (client_ == nullptr && acked() && word == 0 && header.length == 0) return;
 
-  const std::optional<ByteOrder> clients_order = client_ != nullptr ? client_->order : std::nullopt;
+  const bool other_order = client_ != nullptr && client_->order && client_->order != framer_->order();
   lost_ = true;
-  if (may_send(wire::Sender::host, swapped) || (clients_order && clients_order != framer_->order())) {
+  if (may_send(wire::Sender::host, swapped) || other_order) {
     findings_->at(type_word, "host.byte-order", "the {} is not in the byte order of {}",
                   command ? name : name_of(swapped), client_ != nullptr ? "the client's magic" : "the first packet");
   } else if (!is_well_formed(header.type)) {

@@ -103,7 +103,7 @@ void GrowthWatch::on_sample(double age, const conversation::Holdings& held, cons
     } else if (watched >= age - (rising / 2) &&
                (excess > allowance.ceiling || (excess > budget && rising >= lasting))) {
       findings.report("survival.growth-bounded", account);
-    } else if (rising >= lasting) {
+    } else if (rising >= lasting && excess > allowance.budget / 4) {
       undecided_ = account + "; that is within the budget, and a longer --soak presses further";
     }
   }

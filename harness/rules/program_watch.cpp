@@ -198,7 +198,7 @@ void ProgramWatch::finish() {
   growth_.finish(findings_);
   if (watched() && !baseline_ && age() >= in_seconds(settings_.survival())) {
     for (const Rule& rule : program_rules)
-      findings_.leave_unchecked(rule, "there was no control copy of the program to compare it with, as under --listen");
+      findings_.leave_unchecked(rule, "there was no control copy of the program to compare it with");
   }
   for (const Unchecked& doubt : suspicion_) {
     if (age() >= budget(longest_standstill))

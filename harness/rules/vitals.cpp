@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t most_history = 4096;
 // A thread that is active for this long is working, and not just starting up.
 constexpr double working_seconds = 0.4;
+constexpr double working_pace = 30;
 
 double seconds_in(Duration time) { return std::chrono::duration<double>(time).count(); }
 Duration duration_of(double seconds) {
@@ -84,6 +85,9 @@ void Vitals::add_thread(const conversation::ThreadSample& thread, Totals& totals
   if (track.active_until - track.active_since >= working_seconds) longest_pause_ = std::max(longest_pause_, still);
   if (activity == 0) return;
   if (still > interval / 2) track.active_since = totals.seconds - interval;
+  // A few wake-ups a second are a timer of the profiler's, not work.
+  if (activity < working_pace * interval && track.active_until - track.active_since < working_seconds)
+    track.active_since = totals.seconds;
   track.active_until = totals.seconds;
 }
 
