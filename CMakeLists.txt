@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(pipespec VERSION 0.1.1 LANGUAGES C CXX
+project(pipespec VERSION 0.1.2 LANGUAGES C CXX
         DESCRIPTION "Fuzz, conformance and benchmark harness for Arm NN's external profiling protocol")
 
 option(PIPESPEC_TESTS "Build pipespec's own tests (needs GoogleTest and RapidCheck)" OFF)
