@@ -92,7 +92,12 @@ TEST(Proof, EveryLegalVariantPassesEveryCase) {
       const rules::Outcome outcome = host::run_in_memory(named.script, *make_peer(variant),
                                                          {.settings = {.soak = std::chrono::seconds(replayed ? 12 : 1)},
                                                           .observer = {replayed ? recorded.recorder() : nullptr}});
-      expect_accepted(variant, named.id, outcome);
+      // It is legal to report no event, but a case that needs one has then tested nothing.
+      if (variant.name == "silent-timeline" && named.text.contains("expect work")) {
+        EXPECT_EQ(outcome.verdict, Verdict::inconclusive) << named.id << ": " << account_of(outcome);
+      } else {
+        expect_accepted(variant, named.id, outcome);
+      }
       if (replayed) recorded.expect_replays_as(outcome, named.id);
     }
   }
