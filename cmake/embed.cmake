@@ -8,11 +8,9 @@ foreach(file IN LISTS FILES)
 endforeach()
 file(WRITE ${OUTPUT} "#include \"base/embedded.h\"
 namespace pipespec {
-std::span<const EmbeddedFile> ${FUNCTION}() {
-  using namespace std::literals;
-  static constexpr EmbeddedFile files[] = {
-${entries}  };
-  return files;
-}
+using namespace std::literals;
+static constexpr EmbeddedFile files[] = {
+${entries}};
+std::span<const EmbeddedFile> ${FUNCTION}() { return files; }
 }
 ")

@@ -11,15 +11,20 @@ function(pipespec_layer name)
   pipespec_tests(${name} DEPENDS pipespec_${name} ${arg_TEST_DEPENDS})
 endfunction()
 
-# pipespec_tests(NAME [DEPENDS target...])
-# Makes the GoogleTest program NAME_test from this folder's *_test.cpp files.
+# pipespec_tests(NAME [ON_REQUEST] [DEPENDS target...])
+# Makes the GoogleTest program NAME_test from this folder's *_test.cpp files. With ON_REQUEST, a build without tests
+# has it too, where GoogleTest is installed, and makes it only when it is asked for.
 function(pipespec_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg ON_REQUEST "" "DEPENDS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-  if(NOT PIPESPEC_TESTS OR NOT sources)
+  if(arg_ON_REQUEST AND NOT PIPESPEC_TESTS AND PROJECT_IS_TOP_LEVEL)
+    find_package(GTest QUIET)
+    set(only_on_request EXCLUDE_FROM_ALL)
+  endif()
+  if(NOT TARGET GTest::gmock OR NOT sources OR NOT (PIPESPEC_TESTS OR arg_ON_REQUEST))
     return()
   endif()
-  add_executable(${name}_test ${sources})
+  add_executable(${name}_test ${only_on_request} ${sources})
   target_link_libraries(${name}_test PRIVATE ${arg_DEPENDS} GTest::gmock GTest::gtest_main)
   target_compile_definitions(${name}_test PRIVATE
     PIPESPEC_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PIPESPEC_BINARY_DIR="${PROJECT_BINARY_DIR}")

@@ -64,7 +64,12 @@ TEST(Program, CountsAPerfEventForEachIteration) {
   const auto descriptor = static_cast<int>(syscall(SYS_perf_event_open, &probe, 0, -1, -1, 0));
   if (descriptor < 0) GTEST_SKIP() << "perf events are not permitted here";
   close(descriptor);
-  EXPECT_NEAR(planted().count_with_perf(faulting, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS).value(), 1, 0.05);
+  // A sanitizer takes thousands of page faults to start, so only a long run shows an iteration's share.
+  const auto count_for = [](double seconds) {
+    return planted().count_with_perf(faulting, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, seconds);
+  };
+  EXPECT_NEAR(count_for(4).value(), 1, 0.05);
+  EXPECT_EQ(count_for(0.0001), std::nullopt);
 }
 
 }  // namespace

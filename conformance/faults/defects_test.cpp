@@ -60,35 +60,12 @@ std::string account_of_defects(const report::Run& run) {
   return text;
 }
 
-template <class Function>
-Function in_turn(Function first, Function second) {
-  if (!first || !second) return first ? first : second;
-  return [first, second](auto& value) {
-    first(value);
-    second(value);
-  };
-}
-
-// The second filter sees a packet only if the first has left it as it was.
-Filter either(Filter first, Filter second) {
-  if (!first || !second) return first ? first : second;
-  return [first, second](Tamper& t) {
-    const ByteVector before = t.packet;
-    first(t);
-    if (t.packet == before) second(t);
-  };
-}
-
-Mutant both(const Mutant& a, const Mutant& b) {
-  Mutant pair = b.caught_by.contains("soak") ? b : a;
-  pair.name = pair.caught_by == a.caught_by ? b.caught_by : a.caught_by;  // so that both their cases run
-  pair.settings = in_turn(a.settings, b.settings);
-  pair.directory = in_turn(a.directory, b.directory);
-  pair.on_packet = either(a.on_packet, b.on_packet);
-  pair.on_command = either(a.on_command, b.on_command);
-  pair.after_read = in_turn(a.after_read, b.after_read);
-  pair.on_connect = in_turn(a.on_connect, b.on_connect);
-  pair.on_disconnect = in_turn(a.on_disconnect, b.on_disconnect);
+// Named so that the long cases of both faults run.
+Mutant pair_of(const Mutant& a, const Mutant& b) {
+  Mutant pair = both(a, b);
+  const bool b_leads = b.caught_by.contains("soak");
+  std::tie(pair.caught_by, pair.name) =
+      b_leads ? std::pair(b.caught_by, a.caught_by) : std::pair(a.caught_by, b.caught_by);
   return pair;
 }
 
@@ -103,7 +80,7 @@ report::Run together(const Mutant& a, const Mutant& b) {
   report::Run run = alone(a);
   for (std::size_t index = 0; index < run.cases.size(); ++index) {
     if (run.cases[index].outcome.findings.empty() && alone(b).cases[index].outcome.findings.empty()) continue;
-    run.cases[index] = result_of(both(a, b), every_case()[index]);
+    run.cases[index] = result_of(pair_of(a, b), every_case()[index]);
   }
   run.defects = report::find_defects(run);
   return run;
@@ -185,7 +162,7 @@ TEST(Defects, DISABLED_FaultsThatBreakDifferentRulesAreNeverOne) {
     for (auto b = a + 1; b != faults.end(); ++b) {
       const bool apart = area_of(a->rule) != area_of(b->rule) || area_of(a->caught_by) != area_of(b->caught_by);
       if (!apart || (a->rule != b->rule && random() % 50 != 0)) continue;
-      const Mutant pair = both(*a, *b);
+      const Mutant pair = pair_of(*a, *b);
       if (!shows_in(pair, *a, *b) || !shows_in(pair, *b, *a)) {
         ++hidden;
         continue;

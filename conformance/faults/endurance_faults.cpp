@@ -14,12 +14,23 @@ Mutant loses_256th(std::string_view name, std::string_view rule, std::string_vie
   return of_commands(name, rule, caught_by, on(type, when([](Tamper& t) { return t.received[t.type] == 256; }, drop)));
 }
 
-// Once its socket has been full it never writes again.
-Mutant stuck_after_a_stall(std::string_view name, std::string_view caught_by) {
-  return of_packets(name, "directory.request-answered", caught_by, [](Tamper& t) {
+// Once its socket has been full it never writes these packets again.
+Mutant latched_by_a_stall(std::string_view name, std::string_view rule, std::string_view caught_by,
+                          std::vector<wire::PacketType> types) {
+  return of_packets(name, rule, caught_by, [types = std::move(types)](Tamper& t) {
     if (t.out->bytes.size() > 100'000) t.kept = {1};
-    if (!t.kept.empty() && t.type == directory) drop(t);
+    if (!t.kept.empty() && std::ranges::count(types, t.type) != 0) drop(t);
   });
+}
+
+Mutant stuck_after_a_stall(std::string_view name, std::string_view caught_by) {
+  return latched_by_a_stall(name, "directory.request-answered", caught_by, {directory});
+}
+
+// Of the command that has not arrived whole.
+std::uint32_t announced_length(const Tamper& t) {
+  const auto header = wire::Reader(t.unfinished_command, t.order).record<wire::header_size>(0);
+  return header ? header->u32<4>() : 0;
 }
 
 template <class Stamped>
@@ -63,6 +74,17 @@ std::vector<Mutant> endurance_faults() {
     of_commands("log-of-unknown-packets-overflows", "survival.program-lives", "framing/many-unknown-packets", when([](Tamper& t) { return find_kind(t.type) == nullptr && t.received[t.type] > 128; }, dies)),
     of_commands("log-of-errors-overflows", "survival.program-lives", "survival/much-nonsense", when([](Tamper& t) { return t.body_size() % 2 == 1 && t.received[t.type] > 128; }, dies)),
     of_commands("capture-outgrows-its-buffer", "survival.program-lives", "survival/many-uids", on(periodic_selection, when([](Tamper& t) { return t.body_size() > 2048; }, dies))),
+    of_commands("job-capture-outgrows-its-buffer", "survival.program-lives", "survival/many-uids-with-jobs", on(job_selection, when([](Tamper& t) { return t.body_size() > 2048; }, dies))),
+    {.name = "length-taken-as-signed", .rule = "survival.program-lives", .caught_by = "survival/length-wraps",
+     .after_read = when([](Tamper& t) { return announced_length(t) >> 31 != 0; }, dies)},
+    {.name = "watchdog-fires-mid-command", .rule = "survival.program-lives", .caught_by = "survival/host-stops-mid-command",
+     .on_packet = when([](Tamper& t) { return !t.kept.empty() && t.sent[periodic_capture] > 150; }, dies),
+     .after_read = [](Tamper& t) { t.kept.assign(t.unfinished_command.begin(), t.unfinished_command.end()); }},
+    {.name = "sampler-outlives-its-session", .rule = "survival.program-lives", .caught_by = "survival/host-exits",
+     .on_disconnect = when([](Tamper& t) { return t.sent[periodic_capture] > 50; }, dies)},
+    latched_by_a_stall("captures-latched-off", "capture.every-uid-arrives", "capture/after-a-stall", {periodic_capture}),
+    latched_by_a_stall("job-captures-latched-off", "capture.jobs-bracketed", "survival/long-stall-with-jobs", {pre_job_capture, post_job_capture}),
+    latched_by_a_stall("timeline-latched-off", "timeline.keeps-running", "survival/long-stall-with-jobs", {timeline_messages}),
     stuck_after_a_stall("stuck-after-a-stall", "survival/long-stall"),
     stuck_after_a_stall("stuck-after-a-stall-with-jobs", "survival/long-stall-with-jobs"),
     stuck_after_a_stall("stuck-after-a-flood", "survival/flood-in-a-stall"),

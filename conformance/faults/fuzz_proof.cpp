@@ -5,6 +5,7 @@
 //                                              only every Nth fault is tried
 #include <fmt/format.h>
 
+#include "certify/script_cases.h"
 #include "generate/choices.h"
 #include "host/in_memory.h"
 #include "mutant.h"
@@ -27,6 +28,13 @@ rules::Outcome converse(const Mutant& mutant, const script::Script& script, cons
                              {.time = std::chrono::seconds(30)});
 }
 
+// The fuzzer announces none, since a hundred copies that believe it would fill the machine.
+bool needs_a_huge_length(const Mutant& fault) {
+  static const auto suite = certify::conformance_suite();
+  return std::ranges::any_of(suite,
+                             [&](const auto& one) { return one.id == fault.caught_by && one.script.allow_huge; });
+}
+
 bool catches_every_fault(std::uint64_t seed) {
   const auto tree = [&](std::size_t number) {
     return search::ClientSide().script_of(commands_of(search::ClientSide().plan(seed, number)));
@@ -37,6 +45,7 @@ bool catches_every_fault(std::uint64_t seed) {
   bool right = true;
   std::vector<std::size_t> needed;
   for (const Mutant& mutant : mutants::all_mutants()) {
+    if (needs_a_huge_length(mutant)) continue;
     const auto shows = [&](const rules::Finding& finding) {
       return finding.level == rules::Level::must ||
              (finding.rule->id == mutant.rule && finding.level == finding.rule->level);
@@ -80,33 +89,6 @@ void show(std::string_view name, const Found& found) {
   fmt::print("{} gives {}:\n", name, found.defects);
   for (const search::Cause& cause : found.causes) fmt::print("  {}: {}\n", cause.name(), cause.trigger.name());
   static_cast<void>(std::fflush(stdout));
-}
-
-template <class Function>
-Function in_turn(Function first, Function second) {
-  if (!first || !second) return first ? first : second;
-  return [=](auto& argument) {
-    first(argument);
-    second(argument);
-  };
-}
-
-Mutant both(const Mutant& a, const Mutant& b) {
-  // The second filter must not see a packet that the first has dropped.
-  const auto filters = [](const mutants::Filter& first, const mutants::Filter& second) {
-    return in_turn<mutants::Filter>(first, [second](mutants::Tamper& t) {
-      if (second && !t.packet.empty()) second(t);
-    });
-  };
-  return {.name = a.name,
-          .rule = a.rule,
-          .settings = in_turn(a.settings, b.settings),
-          .directory = in_turn(a.directory, b.directory),
-          .on_packet = filters(a.on_packet, b.on_packet),
-          .on_command = filters(a.on_command, b.on_command),
-          .after_read = in_turn(a.after_read, b.after_read),
-          .on_connect = in_turn(a.on_connect, b.on_connect),
-          .on_disconnect = in_turn(a.on_disconnect, b.on_disconnect)};
 }
 
 std::string_view area_of(const Mutant& fault) { return fault.caught_by.substr(0, fault.caught_by.find('/')); }

@@ -147,6 +147,9 @@ inline std::vector<Mutant> all_mutants() {
   return all;
 }
 
+// A client with the faults of both, under the first one's names.
+Mutant both(const Mutant& a, const Mutant& b);
+
 std::unique_ptr<conversation::Peer> make_peer(const Mutant& mutant);
 
 }  // namespace pipespec::mutants

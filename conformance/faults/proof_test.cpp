@@ -1,4 +1,5 @@
-// Proof that the suite catches what is wrong and accepts what is legal.
+// Proof that the suite catches what is wrong and accepts what is legal. The disabled tests take minutes under the
+// sanitizers, so ci/checks/proof runs them in the optimised build.
 #include <gmock/gmock.h>
 
 #include <future>
@@ -84,7 +85,7 @@ TEST(Proof, EveryRuleHasAFaultAndEveryCaseCatchesOne) {
     EXPECT_NE(std::ranges::find(faults, named.id, &Mutant::caught_by), faults.end()) << named.id;
 }
 
-TEST(Proof, EveryLegalVariantPassesEveryCase) {
+TEST(Proof, DISABLED_EveryLegalVariantPassesEveryCase) {
   for (const Mutant& variant : legal_variants()) {
     for (const auto& named : suite()) {
       Recorded recorded;
@@ -212,7 +213,7 @@ TEST(Proof, AnotherClockIsOneFindingAtAnyDriftAndScale) {
   }
 }
 
-TEST(Proof, EveryOtherCaseIsJudgedOnTheClientsOwnClock) {
+TEST(Proof, DISABLED_EveryOtherCaseIsJudgedOnTheClientsOwnClock) {
   const Mutant client = stamps_ahead_by(std::chrono::seconds(30));
   for (const auto& named : suite()) {
     if (named.id.ends_with("/clock")) continue;

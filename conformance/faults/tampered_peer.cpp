@@ -109,7 +109,39 @@ class TamperedPeer final : public conversation::Peer {
   std::optional<wire::Framer> commands_;
 };
 
+template <class Function>
+Function in_turn(const Function& first, const Function& second) {
+  if (!first || !second) return first ? first : second;
+  return [first, second](auto& value) {
+    first(value);
+    second(value);
+  };
+}
+
+// The second filter sees a packet only if the first has left it as it was.
+Filter either(const Filter& first, const Filter& second) {
+  if (!first || !second) return first ? first : second;
+  return [first, second](Tamper& t) {
+    const ByteVector before = t.packet;
+    first(t);
+    if (t.packet == before) second(t);
+  };
+}
+
 }  // namespace
+
+Mutant both(const Mutant& a, const Mutant& b) {
+  return {a.name,
+          a.rule,
+          a.caught_by,
+          in_turn(a.settings, b.settings),
+          in_turn(a.directory, b.directory),
+          either(a.on_packet, b.on_packet),
+          either(a.on_command, b.on_command),
+          in_turn(a.after_read, b.after_read),
+          in_turn(a.on_connect, b.on_connect),
+          in_turn(a.on_disconnect, b.on_disconnect)};
+}
 
 std::unique_ptr<conversation::Peer> make_peer(const Mutant& mutant) { return std::make_unique<TamperedPeer>(mutant); }
 

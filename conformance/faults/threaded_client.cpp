@@ -47,6 +47,11 @@ class Link final : public transport::Connection {
     const auto size = socket_->read(into, timeout);
     if (transport::timed_out(size)) return size;
     if (size.value_or(0) != 0) {
+      commands_.feed(into.first(*size));
+      while (commands_.next() == wire::Framer::Status::done) {
+      }
+      if (has("waits-for-a-body-under-the-lock") && commands_.header()) profiler_lock.lock();
+      if (has("believes-any-length") && commands_.header()) hold_memory(commands_.header()->length / 4);
       if (has("leaks-memory-for-each-command")) hold_memory(32 << 10);
       if (has("caches-a-thousand-commands") && ++reads_ < 1000) hold_memory(8 << 10);
     } else {
@@ -59,6 +64,7 @@ class Link final : public transport::Connection {
 
   transport::Result<std::size_t> write(Bytes bytes, Duration timeout) override {
     if (has("drops-packets")) return write_or_drop(bytes);
+    if (has("spins-once-the-socket-was-full")) return write_and_leave_polling(bytes, timeout);
     if (has("queues-without-limit") || has("queues-up-to-a-limit")) return write_or_queue(bytes, timeout);
     std::unique_lock lock(profiler_lock, std::defer_lock);
     if (has("writes-under-the-lock")) lock.lock();
@@ -87,19 +93,30 @@ class Link final : public transport::Connection {
     return bytes.size();
   }
 
+  // As a loop does that still asks for POLLOUT when its backlog is gone.
+  transport::Result<std::size_t> write_and_leave_polling(Bytes bytes, Duration timeout) {
+    const auto sent = socket_->write(bytes, timeout);
+    if (std::exchange(was_full_, !sent) && sent) in_background([] { compute_for(24h); });
+    return sent;
+  }
+
   // Only the memory of a queue is modelled: the library keeps the bytes themselves.
   transport::Result<std::size_t> write_or_queue(Bytes bytes, Duration timeout) {
     constexpr std::size_t step = 256 << 10;
     constexpr std::size_t limit = 24 << 20;
     const auto sent = socket_->write(bytes, std::min<Duration>(timeout, 20ms));
-    if (transport::timed_out(sent) && (has("queues-without-limit") || (queued_ += step) <= limit)) hold_memory(step);
+    if (!transport::timed_out(sent)) return sent;
+    queued_ += step;
+    if (has("queues-without-limit") || queued_ <= limit) hold_memory(step);
     return sent;
   }
 
   std::unique_ptr<Connection> socket_;
   wire::Framer packets_;
+  wire::Framer commands_{native_order};
   std::size_t reads_ = 0;
   std::size_t queued_ = 0;
+  bool was_full_ = false;
 };
 
 void work(client::Service& service) {
@@ -125,6 +142,7 @@ int main(int argc, char** argv) {
   client::ServiceOptions options;
   options.connections = [connect = options.connections]() -> transport::Connected {
     auto socket = connect();
+    while (!socket && has("retries-without-a-pause")) socket = connect();
     if (!socket) return socket;
     return std::make_unique<Link>(std::move(*socket));
   };

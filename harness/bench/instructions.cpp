@@ -59,23 +59,24 @@ std::optional<double> Program::instructions(const std::string& name) {
 }
 
 // The counter sees the whole process, so this takes a run of one iteration from a long one.
-std::optional<double> Program::count_with_perf(const std::string& name, std::uint32_t type, std::uint64_t event) const {
+std::optional<double> Program::count_with_perf(const std::string& name, std::uint32_t type, std::uint64_t event,
+                                               double seconds) const {
   struct Count {
     double events = 0;
     double iterations = 0;
     double loops = 0;
   };
-  const auto count_for = [&](const std::string& seconds) -> Count {
+  const auto count_for = [&](double least) -> Count {
     const ChildCounter counter(type, event);
     if (!counter.exists()) return {};
-    const auto ran = run(name, {"--benchmark_min_time=" + seconds, log_each_loop});
+    const auto ran = run(name, {"--benchmark_min_time=" + std::to_string(least), log_each_loop});
     if (!ran) return {};
     const auto loops = loops_in(ran->log, name);
     return {counter.total(), std::reduce(loops.begin(), loops.end()), static_cast<double>(loops.size())};
   };
-  const Count brief = count_for("0");
+  const Count brief = count_for(0);
   if (brief.iterations == 0) return std::nullopt;
-  const Count full = count_for("0.2");
+  const Count full = count_for(seconds);
   // A benchmark's set-up runs again before each loop, and costs at most what the brief run did.
   constexpr double largest_share_of_set_up = 0.1;
   if (full.iterations <= brief.iterations ||

@@ -17,7 +17,8 @@ class Program : public Side {
   std::optional<double> instructions(const std::string& name) override;
 
   // `type` and `event` are perf_event_attr's type and config.
-  std::optional<double> count_with_perf(const std::string& name, std::uint32_t type, std::uint64_t event) const;
+  std::optional<double> count_with_perf(const std::string& name, std::uint32_t type, std::uint64_t event,
+                                        double seconds = 0.2) const;
   std::optional<double> count_with_valgrind(const std::string& name) const;
 
  private:

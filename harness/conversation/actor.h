@@ -15,6 +15,8 @@ class Shell {
   virtual Link& link(ConnectionId connection) = 0;
   // Closes the connection, and forgets it.
   virtual void release(ConnectionId connection) = 0;
+  // From now on connections are refused. False if the listener serves other programs too, and so stays.
+  virtual bool stop_listening() = 0;
 };
 
 class Actor {

@@ -14,6 +14,10 @@ class MemoryLink final : public conversation::Shell, public conversation::Link {
   Time now() const override { return now_; }
   Link& link(conversation::ConnectionId) override { return *this; }
   void release(conversation::ConnectionId) override {}
+  bool stop_listening() override {
+    listening_ = false;
+    return true;
+  }
   bool drained() const override { return to_peer_.empty(); }
   std::optional<std::size_t> write(Bytes bytes) override {
     if (!up_) return std::nullopt;
@@ -30,7 +34,7 @@ class MemoryLink final : public conversation::Shell, public conversation::Link {
       up_ = false;
       peer_.on_disconnect(now_, out_);
     }
-    if (session.accepting() && !out_.death) {
+    if (listening_ && session.accepting() && !out_.death) {
       up_ = true;
       out_ = {};
       gauge_ = {};
@@ -54,7 +58,7 @@ class MemoryLink final : public conversation::Shell, public conversation::Link {
 
   // Time passes even when both sides are busy, as it does on a real machine. False if the next event is past `end`.
   bool move_on(const Session& session, Time end) {
-    const bool busy = (up_ && !to_peer_.empty()) || shutting_ || session.accepting() ||
+    const bool busy = (up_ && !to_peer_.empty()) || shutting_ || (listening_ && session.accepting()) ||
                       (session.reading(connection_) && !out_.bytes.empty());
     const Time next = busy ? now_ : std::min(session.wake_time(), peer_.wake_time());
     if (next > end) return false;
@@ -78,6 +82,7 @@ class MemoryLink final : public conversation::Shell, public conversation::Link {
   conversation::PeerOutput out_;
   conversation::ConnectionId connection_ = 0;
   conversation::SocketGauge gauge_;
+  bool listening_ = true;
   bool up_ = false;
   bool shutting_ = false;
 };

@@ -73,7 +73,7 @@ ByteVector shared_directory(std::uint32_t categories, std::uint32_t counters, st
   const std::string text(text_size, 'a');
   ByteVector bytes(wire::header_size + header + (std::size_t{4} * categories) + category + table + records +
                    wire::string_size(text));
-  static_cast<void>(wire::write_packet(PacketType::directory, bytes.size(), order, bytes, [&](wire::Writer& out) {
+  std::ignore = wire::write_packet(PacketType::directory, bytes.size(), order, bytes, [&](wire::Writer& out) {
     for (const std::uint32_t word : {0U, 0U, 0U, 0U, categories << 16, std::uint32_t{header}}) out.u32(word);
     for (std::uint32_t index = 0; index < categories; ++index) out.u32(4 * categories);
     const std::uint32_t fixed = category;
@@ -85,7 +85,7 @@ ByteVector shared_directory(std::uint32_t categories, std::uint32_t counters, st
       for (int string = 0; string < 3; ++string) out.u32(records - (index * std::uint32_t{counter}));
     }
     out.string(text);
-  }));
+  });
   return bytes;
 }
 

@@ -290,6 +290,9 @@ bool Session::run(script::step::Control control) {
       }
       break;
     case script::step::Control::reconnect: return this->reconnect();
+    case unlisten:
+      return shell_.stop_listening() || give_up(conversation::Verdict::skip,
+                                                "the host can stop listening only in a namespace of the program's own");
   }
   return true;
 }

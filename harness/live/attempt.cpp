@@ -1,6 +1,7 @@
 #include "live/attempt.h"
 
 #include <fmt/format.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 
@@ -34,6 +35,7 @@ class Attempts::Attempt final : private Surroundings {
   Attempt(Attempts& owner, const script::Script& script, const AttemptOptions& options)
       : owner_(owner),
         options_(options),
+        allows_huge_(script.allow_huge),
         start_timeout_(std::max(options.start_timeout, owner.options_.start_timeout)),
         session_(script, loop_, {.settings = owner.options_.settings, .observer = options.observer, .doubt = [this] {
                                    return program_->doubt(loop_.link(loop_.latest()).open());
@@ -95,11 +97,17 @@ class Attempts::Attempt final : private Surroundings {
   }
 
   Time await(std::vector<pollfd>& descriptors) override {
-    if (unanswered().size() < most_unanswered) descriptors.push_back({entrance().get(), POLLIN, 0});
+    if (listening_ && unanswered().size() < most_unanswered) descriptors.push_back({entrance().get(), POLLIN, 0});
     if (process_) std::ranges::copy(process_->descriptors(), std::back_inserter(descriptors));
     if (!program_) return started_ + start_timeout_;
     descriptors.push_back(program_->descriptor());
-    return program_->undecided_until();
+    return std::min(program_->undecided_until(), next_memory_check_);
+  }
+
+  bool stop_listening() override {
+    if (!process_ || line_) return false;
+    listening_ = false;
+    return shutdown(process_->listener().get(), SHUT_RD) == 0;
   }
 
   const base::FileDescriptor& entrance() const {
@@ -116,7 +124,7 @@ class Attempts::Attempt final : private Surroundings {
       attach(std::move(unanswered().front()));
       return unanswered().pop_front();
     }
-    while (unanswered().size() < most_unanswered) {
+    while (listening_ && unanswered().size() < most_unanswered) {
       auto socket = line_ ? line_->accept() : transport::accept_from(entrance());
       if (!socket) return;
       const bool wanted = (!program_ || continues_conversation(process::peer_of(*socket))) && session_.accepting();
@@ -154,25 +162,37 @@ class Attempts::Attempt final : private Surroundings {
     }
   }
 
+  // In MiB, or 0. A program that believes a huge length could take the machine's memory, so it always has a limit.
+  std::uint64_t memory_limit() {
+    constexpr std::uint64_t headroom = 4 * wire::max_body_size;  // for a few copies of the longest body there is
+    if (owner_.options_.memory_limit != 0 || !allows_huge_) return owner_.options_.memory_limit;
+    if (!session_.checker().status().huge_announced) held_before_huge_ = program_->family().memory();
+    const auto control = options_.baseline != nullptr ? options_.baseline->get() : std::nullopt;
+    const std::uint64_t own = control ? control->peak.of(conversation::Resource::memory) : 0;
+    return (std::max(held_before_huge_, own) + headroom) >> 20;
+  }
+
   void watch_memory(Time now) {
     constexpr Duration interval = std::chrono::milliseconds(10);  // a runaway takes some 20 MiB in that time
-    const std::uint64_t limit = owner_.options_.memory_limit;
-    if (limit == 0 || now < next_memory_check_) return;
-    next_memory_check_ = now + interval;
-    if (program_->family().holds_more_than(limit << 20)) {
-      session_.on({.kind = conversation::EventKind::outgrew,
-                   .time = now,
-                   .connection = loop_.latest(),
-                   .amount = static_cast<std::int64_t>(limit)});
-    }
+    if (now < next_memory_check_) return;
+    const std::uint64_t limit = memory_limit();
+    next_memory_check_ = limit != 0 ? now + interval : never;
+    if (limit == 0 || !program_->family().holds_more_than(limit << 20)) return;
+    session_.on({.kind = conversation::EventKind::outgrew,
+                 .time = now,
+                 .connection = loop_.latest(),
+                 .amount = static_cast<std::int64_t>(limit)});
   }
 
   Attempts& owner_;
   const AttemptOptions& options_;
+  bool allows_huge_;
   Duration start_timeout_;
   Duration time_to_end_ = owner_.time_to_end();
   Time started_ = base::now();
   Time next_memory_check_{};
+  std::uint64_t held_before_huge_ = 0;
+  bool listening_ = true;
   AttemptResult result_;
   Loop loop_;
   host::Session session_;

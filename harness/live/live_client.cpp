@@ -89,7 +89,8 @@ rules::Outcome LiveClient::run_and_vet(const script::Script& script, const host:
 
 LiveClient::Witnessed LiveClient::attempt(const script::Script& script, const host::Observer& observer,
                                           const Seats::Seat& seat) {
-  provide_baseline(script, seats_.limit() == 1);
+  // Where copies share badly, the control copy would take the place of a case.
+  provide_baseline(script, seats_.limit() == 1 || shares_badly_);
   const bool beside_controls = controls_->running() || control_copy_.running();
   const AttemptOptions options{
       .observer = observer, .start_timeout = crowded_start_timeout(), .baseline = &control_copy_.baseline()};

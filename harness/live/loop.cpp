@@ -45,6 +45,7 @@ void Loop::release(conversation::ConnectionId connection) {
 }
 
 void Loop::run(conversation::Actor& actor, Surroundings& surroundings, const base::Cancellation& cancellation) {
+  surroundings_ = &surroundings;
   for (bool cancelled = cancellation.requested(); !actor.done(); cancelled = descriptors_.front().revents != 0) {
     const Time now = base::now();
     surroundings.before_reading(now);
@@ -55,7 +56,7 @@ void Loop::run(conversation::Actor& actor, Surroundings& surroundings, const bas
     if (free_to_act) actor.advance(now);
     for (const conversation::ConnectionId id : std::exchange(released_, {})) links_.erase(id);
     if (actor.done()) return;
-    wait(actor, free_to_act ? actor.wake_time() : never, surroundings, cancellation);
+    wait(actor, free_to_act ? actor.wake_time() : never, cancellation);
   }
 }
 
@@ -73,10 +74,9 @@ void Loop::announce(conversation::Actor& actor, Time now) {
   }
 }
 
-void Loop::wait(const conversation::Actor& actor, Time wake, Surroundings& surroundings,
-                const base::Cancellation& cancellation) {
+void Loop::wait(const conversation::Actor& actor, Time wake, const base::Cancellation& cancellation) {
   descriptors_.assign(1, cancellation.descriptor());
-  wake = std::min(wake, surroundings.await(descriptors_));
+  wake = std::min(wake, surroundings_->await(descriptors_));
   if (announced_ < attached_) wake = {};
   if (!links_.empty()) wake = std::min(wake, base::now() + SocketLink::reading_interval);
   for (const auto& [id, link] : links_) descriptors_.push_back(link.interest(actor));

@@ -20,6 +20,8 @@ class Surroundings {
   virtual void before_reading(Time now) = 0;
   // Tells the actor what it saw, which thus comes after the bytes that led up to it. False holds the actor this turn.
   virtual bool after_reading(Time) { return true; }
+  // As conversation::Shell::stop_listening().
+  virtual bool stop_listening() { return false; }
 };
 
 class Loop final : public conversation::Shell {
@@ -33,13 +35,14 @@ class Loop final : public conversation::Shell {
   Time now() const override;
   SocketLink& link(conversation::ConnectionId connection) override { return links_.at(connection); }
   void release(conversation::ConnectionId connection) override;
+  bool stop_listening() override { return surroundings_->stop_listening(); }
   conversation::ConnectionId latest() const { return attached_; }
 
  private:
   void announce(conversation::Actor& actor, Time now);
-  void wait(const conversation::Actor& actor, Time wake, Surroundings& surroundings,
-            const base::Cancellation& cancellation);
+  void wait(const conversation::Actor& actor, Time wake, const base::Cancellation& cancellation);
 
+  Surroundings* surroundings_ = nullptr;  // of the latest run()
   std::map<conversation::ConnectionId, SocketLink> links_;
   std::vector<conversation::ConnectionId> released_;
   conversation::ConnectionId attached_ = 0;

@@ -50,11 +50,7 @@ class ParentTable {
     stale_at_ = base::now() + std::max(least_life, first ? Duration{} : (cpu_time() - start) * rests_per_reading);
   }
 
-  static Duration cpu_time() {
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-  }
+  static Time cpu_time() { return base::now(CLOCK_THREAD_CPUTIME_ID); }
 
   std::mutex mutex_;
   Time stale_at_{};

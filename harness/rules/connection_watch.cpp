@@ -59,6 +59,7 @@ void ConnectionWatch::on_deed(const conversation::Event& event) {
   if (event.kind == resumed) {
     if (std::exchange(context_.status.stalled, false)) context_.excuses.lift(event.time);
     context_.busy_until = std::max(context_.busy_until, event.time);
+    timeline_.on_resume();
   }
 }
 
@@ -197,7 +198,9 @@ void ConnectionWatch::on_host_bytes(Bytes bytes) {
     on_command(commands_->frame());
   }
   if (const auto unfinished = commands_->header()) note_header(*unfinished);
-  status.provoked |= step == wire::Framer::Status::too_long;
+  status.huge_announced |= step == wire::Framer::Status::too_long;
+  status.provoked |= status.huge_announced;
+  last_host_write_ = context_.now;
 }
 
 void ConnectionWatch::on_command(const wire::Frame& frame) {
@@ -238,7 +241,10 @@ void ConnectionWatch::on_command(const wire::Frame& frame) {
 void ConnectionWatch::on_client_hang_up() {
   Status& status = context_.status;
   if (!status.linked) return;
-  status.provoked |= past_max_length_;
+  // The rest of a command that is cut in two follows in milliseconds. A client need not wait for it without end.
+  const bool left_waiting =
+      commands_ && !commands_->partial().empty() && context_.now - last_host_write_ > context_.settings.grace();
+  status.provoked |= past_max_length_ || left_waiting;
   hung_up_at_ = context_.now;
   const auto fault = [&](RuleId rule, std::string message) {
     hang_up_fault_ = Finding{rule, rule->level, std::move(message)};

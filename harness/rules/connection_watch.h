@@ -54,6 +54,7 @@ class ConnectionWatch {
   std::uint64_t hurried_commands_ = 0;    // sent since the client last had the time to catch up
   Trend capture_delays_{least_drift.count()};
   Time last_command_{};
+  Time last_host_write_{};
   Time previous_event_{};
   std::optional<Time> first_selection_;
   bool finished_ = false;

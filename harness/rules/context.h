@@ -31,6 +31,10 @@ struct Context {
   bool judging() const { return !status.provoked; }
   // When something that the client has owed since `since` is overdue.
   Time overdue(Time since) const { return std::max(since, busy_until) + settings.patience(); }
+  // Whether nothing having come since `since` is more than an excuse can explain.
+  bool silent_without_excuse(Time since) const {
+    return !excuses.in_force() && now >= overdue(std::max(since, excuses.last_end()));
+  }
   std::string waited(Time since) const { return base::duration_text(now - since); }
 
   // For as long as the result lives, an excuse that has ended counts too, if it ended after `since`.

@@ -29,6 +29,7 @@ class Excuses {
   void review(Time now, Duration recovery, bool answers_owed);
 
   bool in_force() const { return last_ && last_->end == never; }
+  Time last_end() const { return last_ ? last_->end : Time{}; }
   // The cause, in words, of an excuse that is in force or ended after `since`; empty if there is none.
   std::string_view cause_since(Time since) const;
   // The same for one that began by `time`.

@@ -55,9 +55,8 @@ void JobWatch::on_timeline_packet() {
   const bool were_steady = brackets_.closed >= static_cast<std::int64_t>(4 * proof) &&
                            event_packets_at_bracket_ - event_packets_at_echo_ >= proof;
   if (!were_steady || brackets_.opened_since_close != 0 || selection_.changing() || work < proof ||
-      context_.now < context_.overdue(last_bracket_))
+      !context_.silent_without_excuse(last_bracket_))
     return;
-  const auto excused = context_.looking_back_to(last_bracket_);
   context_.findings.report(
       "capture.jobs-bracketed",
       fmt::format("per-job captures stopped after {} jobs; none came for {}, while {} timeline packets reported work",

@@ -63,6 +63,7 @@ struct Status {
   bool excused = false;   // an excuse for loss is in force (rules/excuses.h)
   bool provoked = false;  // the host has sent nonsense, so the client owes nothing but survival and sound packets
   bool broken = false;    // host and client are out of step, so going on would only add findings that follow from it
+  bool huge_announced = false;  // the host has announced a body of more than wire::max_body_size
 
   // Totals for this connection, which a script waits on.
   std::uint64_t packets = 0;

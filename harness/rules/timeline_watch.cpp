@@ -46,7 +46,11 @@ bool TimelineWatch::Flow::steady() const { return packets >= steady_packets && l
 
 // Events that come in one burst are no promise of more.
 void TimelineWatch::on_command() {
-  if (state_ != State::running || !flow_.steady() || context_.now - flow_.last > context_.settings.grace()) return;
+  if (context_.now - flow_.last <= context_.settings.grace()) on_resume();
+}
+
+void TimelineWatch::on_resume() {
+  if (state_ != State::running || !flow_.steady()) return;
   context_.status.timeline_disturbed = true;
   disturbed_at_ = context_.now;
   await_events();
@@ -67,9 +71,8 @@ void TimelineWatch::on_event_packet() {
 // Events that went with the jobs, and then end while the jobs go on, have not ended for lack of work.
 void TimelineWatch::on_job_capture() {
   ++flow_.job_captures_after;
-  if (state_ != State::running || !flow_.steady() || context_.now < context_.overdue(flow_.last)) return;
+  if (state_ != State::running || !flow_.steady() || !context_.silent_without_excuse(flow_.last)) return;
   if (std::min(flow_.job_captures_during, flow_.job_captures_after) < job_captures_of_a_working_program) return;
-  const auto excused = context_.looking_back_to(flow_.last);
   context_.findings.report(
       "timeline.keeps-running",
       fmt::format("events stopped after {}; none came for {}, while {} per-job captures reported work",
@@ -241,8 +244,8 @@ void TimelineWatch::expire() {
                     context_.waited(due_since), work));
   } else {
     context_.findings.report("timeline.keeps-running",
-                             fmt::format("events stopped at a command that is no deactivation; none came for {}, while "
-                                         "{} per-job captures reported work",
+                             fmt::format("events stopped at a stall, or a command that is no deactivation; none came "
+                                         "for {}, while {} per-job captures reported work",
                                          context_.waited(due_since), work));
   }
   status.broken = true;

@@ -12,6 +12,8 @@ class TimelineWatch {
 
   // Every command passes here first.
   void on_command();
+  // The host reads again after a stall.
+  void on_resume();
   void on_activate();
   // `barrier` is the number of the directory whose arrival proves that the client has seen this.
   void on_deactivate(std::uint64_t barrier);

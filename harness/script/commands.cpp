@@ -265,6 +265,7 @@ std::span<const Form> forms() {
       {"hangup all", {}, does<Control::hang_up_all>, command, client},
       {"vanish", {}, does<Control::vanish>, command, client},
       {"reconnect", {}, reconnects, command, host},
+      {"unlisten", {}, does<Control::unlisten>, command, host},
 
       {"barrier", {}, awaits<Awaited::barrier>, command, host},
       {"expect directory", {}, awaits<Awaited::directory>, command, host},

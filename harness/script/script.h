@@ -56,7 +56,17 @@ struct Sleep {
 struct Require {
   wire::PacketType listed;
 };
-enum class Control : std::uint8_t { stall, resume, hang_up, shut_read, shut_write, reconnect, vanish, hang_up_all };
+enum class Control : std::uint8_t {
+  stall,
+  resume,
+  hang_up,
+  shut_read,
+  shut_write,
+  reconnect,
+  unlisten,
+  vanish,
+  hang_up_all
+};
 
 // The next three are for a script that plays clients.
 struct Connect {

@@ -40,6 +40,7 @@ class Picker {
       case last_core: add_uids(wide->max_uid, wide->max_uid); return {};
       case unknown: return add_unknown() ? "" : "unused uid";
       case padding: add_padding(); return {};
+      case repeats: add_repeats(pick.from); return {};
       case named:
         return add_named(pick.glob) ? "" : fmt::format("counter named {}; it has {}", base::quote(pick.glob), names());
     }
@@ -64,6 +65,13 @@ class Picker {
       add_counter(counter);
     }
     if (uids_.size() == before && !counters.empty()) add_counter(counters.front());
+  }
+
+  void add_repeats(std::size_t count) {
+    const std::size_t first = uids_.size();
+    add_within_limits(index_.counters);
+    for (std::size_t from = first; from < uids_.size() && uids_.size() < std::min(first + count, room_); ++from)
+      uids_.push_back(std::uint16_t{uids_[from]});
   }
 
   bool add_oversubscribed() {
@@ -130,6 +138,9 @@ constexpr std::pair<std::string_view, UidPick::Kind> plain_picks[] = {
     {"unknown", UidPick::Kind::unknown},   {"padding", UidPick::Kind::padding},
 };
 
+constexpr std::pair<std::string_view, UidPick::Kind> numbered_picks[] = {{"counter:", UidPick::Kind::nth},
+                                                                         {"repeats:", UidPick::Kind::repeats}};
+
 std::optional<std::uint16_t> parse_uid(std::string_view word) {
   const auto number = base::parse_number(word);
   return number && *number <= 0xffff ? std::optional(static_cast<std::uint16_t>(*number)) : std::nullopt;
@@ -143,9 +154,10 @@ std::optional<UidPick> parse_uid_pick(std::string_view word) {
     if (word == name) return UidPick{kind};
   }
   if (word.starts_with("name:")) return UidPick{.kind = named, .glob = std::string(word.substr(5))};
-  if (word.starts_with("counter:")) {
-    const auto position = parse_uid(word.substr(8));
-    return position ? std::optional(UidPick{nth, *position}) : std::nullopt;
+  for (const auto& [prefix, kind] : numbered_picks) {
+    if (!word.starts_with(prefix)) continue;
+    const auto number = parse_uid(word.substr(prefix.size()));
+    return number ? std::optional(UidPick{kind, *number}) : std::nullopt;
   }
   const std::size_t dash = word.find('-');
   const auto from = parse_uid(word.substr(0, dash));
@@ -157,6 +169,7 @@ std::string word_of(const UidPick& pick) {
   using enum UidPick::Kind;
   if (pick.kind == named) return "name:" + pick.glob;
   if (pick.kind == nth && pick.from != 0) return fmt::format("counter:{}", pick.from);
+  if (pick.kind == repeats) return fmt::format("repeats:{}", pick.from);
   if (pick.kind == range)
     return pick.from == pick.to ? std::to_string(pick.from) : fmt::format("{}-{}", pick.from, pick.to);
   return std::string(std::ranges::find(plain_picks, pick.kind, [](const auto& one) { return one.second; })->first);

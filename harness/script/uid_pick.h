@@ -24,6 +24,7 @@ struct UidPick {
     last_core,       // only the last of those
     unknown,         // uids that are not in the directory
     padding,         // up to 1,000 of those, in half the room
+    repeats,         // repeats:N, those of `all` over and over until there are N
     named,           // name:GLOB
   };
   Kind kind;

@@ -60,7 +60,8 @@ Outcome check_memory_levels_off(std::uint64_t first_round, std::uint64_t most_ca
     // A large leak is plain long before its round is over.
     while (turn < round && grown < most_kept) {
       call();
-      if (++turn == round || (turn >= 16 && std::has_single_bit(turn))) grown = *heap_in_use() - before;
+      ++turn;
+      if (turn == round || (turn >= 16 && std::has_single_bit(turn))) grown = *heap_in_use() - before;
     }
     if (grown < least_leak * static_cast<std::int64_t>(turn)) return {};
     if (calls != 0) kept += grown;

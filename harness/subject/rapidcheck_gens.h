@@ -35,7 +35,7 @@ using generate::Features;
 
 // The value that `make` draws from `choices`. It shrinks by edits to those choices, so it stays legal as it does.
 template <class Make, class Value = std::invoke_result_t<Make, Choices&>>
-rc::Shrinkable<Value> shrinkable(Make make, Choices& choices) {
+rc::Shrinkable<Value> shrinkable(const Make& make, Choices& choices) {
   Value value = make(choices);
   const auto shrinks = [make, choices](const Value&) {
     const auto redraw = [make, tape = choices.made()](const generate::Tape& edit) -> rc::Maybe<rc::Shrinkable<Value>> {
@@ -52,7 +52,7 @@ rc::Shrinkable<Value> shrinkable(Make make, Choices& choices) {
 // Any function of a Choices&, such as those in generate/, as a generator. RapidCheck's size 0 gives its simplest value.
 template <class Make>
 rc::Gen<std::invoke_result_t<Make, Choices&>> from_choices(Make make) {
-  return [make](const rc::Random& random, int size) {
+  return [make = std::move(make)](const rc::Random& random, int size) {
     Choices choices = size == 0 ? Choices() : Choices::from_seed(rc::Random(random).next());
     return shrinkable(make, choices);
   };

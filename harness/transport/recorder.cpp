@@ -114,7 +114,7 @@ class RecordedRun {
         first ? runs_in(std::filesystem::path(prefix_).replace_filename(".")) : std::set<std::string>();
     // Creation is exclusive, so of two programs that pick one name at once, one goes on to the next.
     for (int number = connections_ + 1;; ++number) {
-      const std::string name = number == 1 ? prefix_ : prefix_ + (first ? "." : "-") + std::to_string(number);
+      std::string name = number == 1 ? prefix_ : prefix_ + (first ? "." : "-") + std::to_string(number);
       if (taken.contains(std::filesystem::path(name).filename())) continue;
       const auto created = recorder.create(name);
       if (!created && created.error() == std::errc::file_exists) continue;
