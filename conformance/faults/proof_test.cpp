@@ -44,7 +44,11 @@ struct Recorded {
   std::string text = transcript_text(conversation::TranscriptHeader{});
 
   std::function<void(const conversation::Event&)> recorder() {
-    return [this](const conversation::Event& event) { text += transcript_text(event); };
+    return [this](const conversation::Event& event) {
+      // A script is run again if the machine may have spoilt it.
+      if (event.kind == conversation::EventKind::started) text = transcript_text(conversation::TranscriptHeader{});
+      text += transcript_text(event);
+    };
   }
   void expect_replays_as(const rules::Outcome& live, std::string_view name) const {
     const rules::Outcome replayed = rules::replay({{as_bytes(text)}}).value();

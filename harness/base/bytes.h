@@ -21,6 +21,11 @@ using Duration = std::chrono::nanoseconds;
 using Time = std::chrono::nanoseconds;
 inline constexpr Time never = Time::max();
 
+constexpr double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+constexpr Duration of_seconds(double seconds) {
+  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
+}
+
 enum class ByteOrder : std::uint8_t { little, big };
 inline constexpr ByteOrder native_order =
     std::endian::native == std::endian::little ? ByteOrder::little : ByteOrder::big;

@@ -86,7 +86,6 @@ std::vector<Case> subject_cases(const subject::Subject& subject, const SubjectOp
 
 report::ExitStatus certify_subject(const SubjectOptions& subject, CertifyOptions options,
                                    const base::Cancellation& cancellation) {
-  if (std::isnan(subject.timeout_scale)) throw std::runtime_error("a timeout is not a number");
   Symptoms symptoms;
   std::vector<Case> cases = subject_cases(load_subject(subject.library), subject, cancellation, &symptoms);
   options.find_defects = [&](const report::Run& run) { return subject_defects(run, symptoms); };

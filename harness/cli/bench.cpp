@@ -43,7 +43,7 @@ Action define_bench_compare(CLI::App& app) {
   app.add_option("--threshold", flags->percent, "The slowdown that fails")
       ->option_text(fmt::format("PERCENT [{:g}]", flags->percent))
       ->transform([](const std::string& text) { return text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)); })
-      ->check(CLI::Range(0.0, 1000.0));
+      ->check(number_between(0, 1000));
   app.add_option("--filter", flags->gate.filter, "Only these benchmarks")->option_text("GLOB");
   app.add_option("--accept", flags->gate.accepted, "These may be slower or gone; may be repeated")
       ->option_text("GLOB")
@@ -51,13 +51,11 @@ Action define_bench_compare(CLI::App& app) {
   app.add_option("--markdown", flags->markdown, "Write the table for a pull request")->option_text("FILE");
   app.add_option("--seconds", flags->seconds, "The time for each of the three steps: timing, counting, timing again")
       ->option_text(fmt::format("N [{:g}]", flags->seconds))
-      ->check(CLI::Range(0.0, 86400.0));
+      ->check(number_between(0, 86400));
   app.add_option("--suite", flags->suite, "What benchmarks subjects [pipespec-benchmarks, beside pipespec]")
       ->option_text("FILE");
   app.add_flag("--across-machines", flags->gate.across_machines, "Compare JSON results from different machines");
   return [flags] {
-    if (std::isnan(flags->percent)) throw std::runtime_error("--threshold is not a number");
-    if (std::isnan(flags->seconds)) throw std::runtime_error("--seconds is not a number");
     flags->gate.threshold = flags->percent / 100;
     flags->gate.patience = std::chrono::duration<double>(flags->seconds);
     if (flags->suite.empty())
@@ -96,10 +94,7 @@ Action define_bench_cost(CLI::App& app) {
   app.add_option("--period", flags->microseconds, "The period to ask for when captures are measured")
       ->option_text(fmt::format("MICROSECONDS [{}]", flags->microseconds))
       ->check(CLI::Range(100, 1'000'000));
-  flags->client.add_to(app);
-  for (const char* name : {"--soak", "--host"}) app.remove_option(app.get_option(name));
-  app.get_option("PROGRAM")->description("The program to measure, with its arguments, after --");
-  app.get_option("--start-timeout")->description("How long it may take to connect, or to begin its work (default: 10)");
+  flags->client.add_launch_flags(app);
   return [flags] {
     if (flags->client.command.empty()) throw std::runtime_error("give a client after --; see bench cost --help");
     flags->cost.period = std::chrono::microseconds(flags->microseconds);

@@ -50,6 +50,7 @@ int certify_program(CertifyFlags& flags, const base::Cancellation& cancellation)
                transport::default_socket_name);
   auto cases = certify::script_cases(scripts, tested, {{own_name(), "certify"}, flags.client.words()}, flags.record);
   const report::Run run{.tested = flags.listen ? "the clients that connected" : base::shell_command(command),
+                        .is_host = flags.client.host,
                         .is_suite = flags.scripts.empty(),
                         .timeout_scale = live.settings.timeout_scale};
   return std::to_underlying(certify::certify(std::move(cases), flags.options, run, cancellation));

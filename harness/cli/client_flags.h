@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "cli/command.h"
-#include "conversation/transcript.h"
 #include "live/live_client.h"
 
 namespace pipespec::cli {
@@ -18,39 +17,38 @@ struct ClientFlags {
   double soak = 0;                 // 0: not given
   std::uint64_t memory_limit = 0;  // a command may set its own default before add_to()
 
-  void add_to(CLI::App& app) {
-    app.add_option("PROGRAM", command, "The program to start for each case, with its arguments, after --");
-    app.add_flag("--host", host, "The program is a host: wait until it listens, and play its clients");
+  // Those for starting any program.
+  void add_launch_flags(CLI::App& app) {
+    app.add_option("PROGRAM", command, "The program to start, with its arguments, after --");
     app.add_flag("--no-isolation", no_isolation, "Use no namespaces, for a client that needs the network");
     app.add_option("--start-timeout", start_timeout,
-                   "How long the client may take to connect (default: 10, or 120 with --listen)")
+                   "How long it may take to connect, and to begin its work (default: 10)")
         ->option_text("SECONDS")
-        ->check(CLI::Range(0.001, 86400.0));
+        ->check(seconds_up_to_a_day());
     app.add_option(
            "--memory-limit", memory_limit,
            fmt::format("Stop and report a client that holds more than this; 0 is no limit (default: {})", memory_limit))
         ->option_text("MiB")
         ->check(CLI::Range(0, 1 << 30));
-    app.add_option("--soak", soak, "How long the long cases run (default: 12)")
-        ->option_text("SECONDS")
-        ->check(CLI::Range(0.001, 86400.0));
-    app.add_option("--timeout-scale", timeout_scale, "Stretch every deadline, for a slow machine")
-        ->option_text("X")
-        ->check(CLI::Range(conversation::min_timeout_scale, conversation::max_timeout_scale));
+    add_timeout_scale(app, timeout_scale);
   }
 
+  void add_to(CLI::App& app) {
+    add_launch_flags(app);
+    app.add_flag("--host", host, "The program is a host: wait until it listens, and play its clients");
+    app.add_option("--soak", soak, "How long the long cases run (default: 12)")
+        ->option_text("SECONDS")
+        ->check(seconds_up_to_a_day());
+  }
+
+  static CLI::Validator seconds_up_to_a_day() { return number_between(0.001, 86400); }
+
   live::LiveOptions live_options(std::size_t jobs) const {
-    if (std::isnan(timeout_scale) || std::isnan(start_timeout) || std::isnan(soak))
-      throw std::runtime_error("a timeout is not a number");
-    const double seconds =
-        start_timeout != 0 ? start_timeout : (command.empty() ? 120 : 10) * std::max(timeout_scale, 1.0);
-    const auto duration = [](double amount) {
-      return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(amount));
-    };
-    rules::Settings settings{.timeout_scale = timeout_scale, .start_timeout = duration(seconds)};
-    if (soak != 0) settings.soak = duration(soak);
-    return {command,  live::can_isolate(!no_isolation && !command.empty()), duration(seconds), settings, memory_limit,
-            jobs == 1};
+    const Duration start =
+        of_seconds(start_timeout != 0 ? start_timeout : (command.empty() ? 120 : 10) * std::max(timeout_scale, 1.0));
+    rules::Settings settings{.timeout_scale = timeout_scale, .start_timeout = start};
+    if (soak != 0) settings.soak = of_seconds(soak);
+    return {command, live::can_isolate(!no_isolation && !command.empty()), start, settings, memory_limit, jobs == 1};
   }
 
   // These flags again, for a command that repeats a case.

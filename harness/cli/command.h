@@ -2,9 +2,12 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <string>
+
+#include "conversation/transcript.h"
 
 namespace pipespec::cli {
 
@@ -22,5 +25,19 @@ struct Command {
     return commands;
   }
 };
+
+// CLI::Range lets "nan" through.
+inline CLI::Validator number_between(double least, double most) {
+  const auto is_number = [](const std::string& text) {
+    return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
+  };
+  return CLI::Range(least, most) & CLI::Validator(is_number, "");
+}
+
+inline void add_timeout_scale(CLI::App& app, double& scale) {
+  app.add_option("--timeout-scale", scale, "Stretch every deadline, for a slow machine")
+      ->option_text("X")
+      ->check(number_between(conversation::min_timeout_scale, conversation::max_timeout_scale));
+}
 
 }  // namespace pipespec::cli

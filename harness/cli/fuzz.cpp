@@ -28,12 +28,11 @@ int fuzz_as(search::Side&& side, const certify::Tested& tested, const search::Fu
 int fuzz_program(FuzzFlags& flags) {
   search::FuzzOptions& options = flags.options;
   if (flags.client.command.empty()) throw std::runtime_error("give a program after --; see fuzz --help");
-  if (std::isnan(flags.seconds)) throw std::runtime_error("--seconds is not a number");
   const auto seed = base::parse_number(flags.seed);
   if (!seed) throw std::runtime_error("--seed takes a whole number from 0 to 2^64 - 1");
   const live::LiveOptions live = flags.client.live_options(options.search.jobs);
   options.search.seed = *seed;
-  options.search.duration = std::chrono::duration_cast<Duration>(std::chrono::duration<double>(flags.seconds));
+  options.search.duration = of_seconds(flags.seconds);
   options.search.settings = live.settings;
   options.command = flags.client.command;
   options.again = {{own_name(), "certify"}, flags.client.words()};
@@ -57,7 +56,7 @@ const Command fuzz_command("fuzz", [](CLI::App& app) -> Action {
   app.footer("Example:\n  pipespec fuzz --seconds 120 -- ./my-app --model small.tflite");
   app.add_option("--seconds", flags->seconds, "How long to search (default: 60)")
       ->option_text("N")
-      ->check(CLI::Range(0.1, 1e8));
+      ->check(number_between(0.1, 1e8));
   app.add_option("--conversations", options.search.conversations, "Stop sooner, after generating this many")
       ->option_text("N")
       ->check(CLI::Range(1, 1'000'000'000));

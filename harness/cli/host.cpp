@@ -1,7 +1,4 @@
-#include <cmath>
-
 #include "cli/command.h"
-#include "conversation/transcript.h"
 #include "report/terminal.h"
 #include "rules/status.h"
 #include "runner/host_console.h"
@@ -20,11 +17,8 @@ const Command host_command("host", [](CLI::App& app) -> Action {
   app.add_flag("-e,--echo", options->echo, "Also print each packet's bytes");
   app.add_option("--record", options->record_directory, "Keep each client's transcript and recordings")
       ->option_text("DIR");
-  app.add_option("--timeout-scale", options->settings.timeout_scale, "Wait this many times longer for each answer")
-      ->option_text("X")
-      ->check(CLI::Range(conversation::min_timeout_scale, conversation::max_timeout_scale));
+  add_timeout_scale(app, options->settings.timeout_scale);
   return [options] {
-    if (std::isnan(options->settings.timeout_scale)) throw std::runtime_error("the timeout scale is not a number");
     base::Cancellation cancellation;
     cancellation.on_signals();
     return std::to_underlying(runner::run_host(*options, report::print_now, cancellation));

@@ -1,9 +1,6 @@
 #include "runner/relay.h"
 
-#include <cmath>
-
 #include "cli/command.h"
-#include "conversation/transcript.h"
 #include "report/terminal.h"
 
 namespace pipespec::cli {
@@ -20,11 +17,8 @@ const Command relay_command("relay", [](CLI::App& app) -> Action {
   app.add_option("-n,--namespace", options->name, "The name of the host's socket (default: gatord_namespace)")
       ->option_text("NAME");
   app.add_flag("--trust-any-user", options->trusted.everyone, "Also talk to a host of another user than you or root");
-  app.add_option("--timeout-scale", options->settings.timeout_scale, "Wait this many times longer for each answer")
-      ->option_text("X")
-      ->check(CLI::Range(conversation::min_timeout_scale, conversation::max_timeout_scale));
+  add_timeout_scale(app, options->settings.timeout_scale);
   return [options] {
-    if (std::isnan(options->settings.timeout_scale)) throw std::runtime_error("the timeout scale is not a number");
     base::Cancellation cancellation;
     cancellation.on_signals();
     return std::to_underlying(runner::run_relay(*options, report::print_now, cancellation));

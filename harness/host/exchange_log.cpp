@@ -28,13 +28,14 @@ void ExchangeLog::on_packet(wire::Sender sender, const wire::Frame& frame) {
     return;
   }
   const std::uint64_t number = ++packets_[connection_];
-  const std::string what = label().append(name);
+  const std::string labelled = played_ == wire::Sender::client ? label().append(name) : "";
+  const std::string_view what = labelled.empty() ? name : labelled;
   for (auto line = lines_.rbegin(); line != lines_.rend() && line->first_packet != 0; ++line) {
     if (line->what != what) continue;
     ++line->count;
     return;
   }
-  add(sender, what, number, frame.bytes);
+  add(sender, std::string(what), number, frame.bytes);
 }
 
 void ExchangeLog::add(wire::Sender sender, std::string what, std::uint64_t number, Bytes bytes) {

@@ -43,10 +43,8 @@ class Attempts::Attempt final : private Surroundings {
     if (options.baseline != nullptr) probe_.emplace(conversation::Side::client, *options.baseline);
     if (owner.options_.command.empty()) return;
     session_.on({conversation::EventKind::started, started_});
-    const bool isolate = owner.options_.isolate;
-    process_.emplace(owner.options_.command,
-                     process::Launch{.isolate = isolate, .listen = isolate, .time_to_end = time_to_end_});
-    if (!isolate) line_.emplace(*owner.switchboard_, *process_);
+    process_.emplace(*owner.spawner_, time_to_end_);
+    if (owner.switchboard_) line_.emplace(*owner.switchboard_, *process_);
   }
 
   AttemptResult run() && {
@@ -207,9 +205,10 @@ Attempts::Attempts(LiveOptions options, const base::Cancellation& cancellation)
     : options_(std::move(options)), cancellation_(cancellation) {
   if (options_.command.empty()) {
     listener_ = process::listen_as_host();
-  } else if (!options_.isolate) {
-    switchboard_.emplace();
+    return;
   }
+  spawner_.emplace(options_.command, process::Launch{.isolate = options_.isolate, .listen = options_.isolate});
+  if (!options_.isolate) switchboard_.emplace();
 }
 
 // One that ends when it is asked may first finish a job and flush. One that does not must not cost that in every case.

@@ -12,7 +12,7 @@
 #include "host/session.h"
 #include "live/program_probe.h"
 #include "live/switchboard.h"
-#include "process/family.h"
+#include "process/program.h"
 
 namespace pipespec::live {
 
@@ -82,6 +82,7 @@ class Attempts {
   LiveOptions options_;
   const base::Cancellation& cancellation_;
   std::atomic<Manners> manners_ = Manners::unknown;
+  std::optional<process::Spawner> spawner_;        // for a command
   std::optional<Switchboard> switchboard_;         // for a command that is not isolated
   base::FileDescriptor listener_;                  // for --listen
   std::deque<base::FileDescriptor> next_clients_;  // for --listen: accepted during an earlier case

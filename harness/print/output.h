@@ -1,6 +1,8 @@
 // Gathers text into blocks. A dump is millions of short pieces, so a piece costs a copy and no format string.
 #pragma once
 
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <charconv>
 #include <functional>
@@ -50,7 +52,7 @@ class Output {
   }
   void add(std::uint64_t number) {
     if (room() < 20) flush();
-    next_ = std::to_chars(next_, end_, number).ptr;
+    next_ = fmt::format_to(next_, FMT_COMPILE("{}"), number);
   }
   void add(Hex number) {
     add("0x");

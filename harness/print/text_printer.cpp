@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "print/directory_table.h"
 #include "print/printer.h"
+#include "rules/by_uid.h"
 #include "rules/counter_index.h"
 
 namespace pipespec::print {
@@ -51,6 +52,7 @@ class TextPrinter final : public Printer {
   void body(const wire::DirectoryView& directory) override {
     put_directory_tables(out_, directory);
     counters_.counters.clear();
+    counter_lines_ = {};
     const auto remember = [&](const wire::CounterView& counter) {
       counters_.counters.push_back({counter.uid, counter.max_uid, counter.counter_set, short_name(counter.name.chars)});
     };
@@ -58,11 +60,19 @@ class TextPrinter final : public Printer {
     std::ranges::stable_sort(counters_.counters, {}, &rules::CounterIndex::Entry::max_uid);
   }
 
+  // Starts a line with the counter's name.
   void counter(std::uint16_t uid) {
+    std::string& line = counter_lines_[uid];
+    if (line.empty()) [[unlikely]]
+      line = "\n    " + name_of_counter(uid);
+    out_.put(line);
+  }
+
+  std::string name_of_counter(std::uint16_t uid) const {
     const auto* found = counters_.find(uid);
-    if (found == nullptr) return out_.put("uid ", uid);
-    out_.put(found->name, " (uid ", uid);
-    found->max_uid == found->uid ? out_.put(")") : out_.put(", core ", uid - found->uid, ")");
+    if (found == nullptr) return fmt::format("uid {}", uid);
+    if (found->max_uid == found->uid) return fmt::format("{} (uid {})", found->name, uid);
+    return fmt::format("{} (uid {}, core {})", found->name, uid, uid - found->uid);
   }
 
   void body(const wire::PeriodicSelectionView& selection) override {
@@ -76,10 +86,7 @@ class TextPrinter final : public Printer {
   }
 
   void selected(const wire::List<std::uint16_t>& uids) {
-    for (const std::uint16_t uid : uids) {
-      out_.put("\n    ");
-      counter(uid);
-    }
+    for (const std::uint16_t uid : uids) counter(uid);
     out_.put("\n");
   }
 
@@ -87,7 +94,6 @@ class TextPrinter final : public Printer {
     out_.put("  at ", capture.timestamp, " ns");
     if (capture.kind != wire::CaptureKind::periodic) out_.put(", object ", Hex{capture.object_id});
     for (const auto [uid, value] : capture.samples) {
-      out_.put("\n    ");
       counter(uid);
       out_.put(" = ", value);
     }
@@ -174,6 +180,7 @@ class TextPrinter final : public Printer {
   bool hex_;
   ByteOrder order_ = native_order;
   rules::CounterIndex counters_;
+  rules::ByUid<std::string> counter_lines_;
   boost::unordered_flat_map<wire::Guid, std::string> labels_;  // and the names of event classes
 };
 
@@ -182,7 +189,8 @@ class TextPrinter final : public Printer {
 void put_speaker(Output& output, const Origin& origin) {
   if (origin.connection == 0) return;
   const auto micros = origin.time / std::chrono::microseconds(1);
-  output.put(micros / 1'000'000, ".", std::to_string(1'000'000 + (micros % 1'000'000)).substr(1),
+  const fmt::format_int with_a_leading_one(1'000'000 + (micros % 1'000'000));
+  output.put(micros / 1'000'000, ".", std::string_view(with_a_leading_one.data() + 1, with_a_leading_one.size() - 1),
              origin.sender == wire::Sender::client ? " client " : " host to ", origin.connection, ": ");
 }
 

@@ -26,19 +26,61 @@ struct CannotIsolate : CannotRun {
   std::error_code error;
 };
 
+// Returns only if that fails.
+std::function<void()> execution_of(Command command) {
+  return [command = std::move(command)]() mutable {
+    std::vector<char*> arguments;
+    arguments.reserve(command.size() + 1);
+    for (std::string& word : command) arguments.push_back(word.data());
+    arguments.push_back(nullptr);
+    execvp(arguments[0], arguments.data());
+  };
+}
+
+[[noreturn]] void throw_cannot_start(const std::string& name) {
+  throw CannotRun(fmt::format("cannot start {}: {}", name, base::last_error().error().message()));
+}
+
+void reap(pid_t child) {
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
 }  // namespace
 
-// Both delegate, so that the destructor runs if start() throws.
+Spawner::Spawner(Command command, const Launch& launch) : name_(command.at(0)), isolates_(launch.isolate) {
+  int ends[2] = {-1, -1};
+  pid_ = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+  if (pid_ == 0) spawn_supervisors(execution_of(std::move(command)), launch, ends[1]);
+  requests_.reset(ends[0]);
+  const base::FileDescriptor theirs(ends[1]);
+  if (pid_ < 0) throw_cannot_start(name_);
+}
+
+Spawner::~Spawner() {
+  shutdown(requests_.get(), SHUT_WR);
+  reap(pid_);
+}
+
+// All delegate, so that the destructor runs if start() throws.
 Program::Program(Command command, const Launch& launch) : Program(std::string(command.at(0))) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  start([&] { execvp(arguments[0], arguments.data()); }, launch);
+  fork_supervisor(execution_of(std::move(command)), launch);
+}
+
+Program::Program(const Spawner& spawner, Duration time_to_end) : Program(spawner.name_) {
+  isolated_ = spawner.isolates_;
+  start([&](int channel, int output) {
+    const SupervisorReport given{.kind = SupervisorReport::Kind::given,
+                                 .value = static_cast<int>(time_to_end / std::chrono::milliseconds(1))};
+    send_report(given, input_.get(), channel_.get());
+    send_report(given, output, channel_.get());
+    send_report(given, channel, spawner.requests_.get());
+    return true;
+  });
 }
 
 Program::Program(const std::function<void()>& function, const Launch& launch) : Program(std::string("a process")) {
-  start(
+  fork_supervisor(
       [&]() noexcept {
         closefrom(STDERR_FILENO + 1);
         __fpurge(stdout);  // what we have yet to print is not the function's
@@ -49,8 +91,17 @@ Program::Program(const std::function<void()>& function, const Launch& launch) : 
       launch);
 }
 
-void Program::start(const std::function<void()>& body, const Launch& launch) {
+void Program::fork_supervisor(const std::function<void()>& body, const Launch& launch) {
   isolated_ = launch.isolate;
+  start([&](int channel, int output) {
+    child_ = fork();
+    if (child_ != 0) return child_ > 0;
+    setsid();  // out of reach of a signal to our process group
+    supervise(body, launch, {channel, input_.get(), output});
+  });
+}
+
+void Program::start(const std::function<bool(int channel, int output)>& bring_up) {
   // An empty file serves as /dev/null would, and its access time shows whether it was read.
   input_.reset(memfd_create("empty", MFD_CLOEXEC | MFD_ALLOW_SEALING));
   fcntl(input_.get(), F_ADD_SEALS, F_SEAL_GROW);
@@ -64,10 +115,8 @@ void Program::start(const std::function<void()>& body, const Launch& launch) {
   {
     const base::FileDescriptor their_channel(channel[1]);
     const base::FileDescriptor their_output(output[1]);
-    supervisor_ = opened ? fork() : -1;
-    if (supervisor_ == 0) supervise(body, launch, {channel[1], input_.get(), output[1]});
-    if (supervisor_ < 0)
-      throw CannotRun(fmt::format("cannot start {}: {}", name_, base::last_error().error().message()));
+    under_way_ = opened && bring_up(channel[1], output[1]);
+    if (!under_way_) throw_cannot_start(name_);
   }
   fcntl(output_pipe_.get(), F_SETFL, O_NONBLOCK);
   while (pid_ == 0) await_update();
@@ -75,7 +124,7 @@ void Program::start(const std::function<void()>& body, const Launch& launch) {
 }
 
 Program::~Program() {
-  if (supervisor_ <= 0) return;
+  if (!under_way_) return;
   ask_to_end();
   // It may print as it ends, and must not wait for us to read that.
   for (base::FileDescriptor ignored;;) {
@@ -85,8 +134,7 @@ Program::~Program() {
     const auto report = receive_report(channel_, ignored);
     if (!report && report.error() != std::errc::operation_would_block) break;
   }
-  while (waitpid(supervisor_, nullptr, 0) < 0 && errno == EINTR) {
-  }
+  reap(child_);
 }
 
 void Program::ask_to_end() { shutdown(channel_.get(), SHUT_WR); }
@@ -103,6 +151,7 @@ void Program::update() {
     switch (report->kind) {
       case started:
         pid_ = report->pid;
+        supervisor_ = report->value;
         listener_ = std::move(descriptor);
         break;
       case cannot_isolate: throw CannotIsolate(error);
@@ -110,6 +159,7 @@ void Program::update() {
       case cannot_execute: throw CannotRun(fmt::format("cannot start {}: {}", name_, error.message()));
       case connected: connection_ = std::move(descriptor); break;
       case cannot_connect: connection_ = std::unexpected(error); break;
+      case given: break;
       case reaped:
         endings_[report->pid] = ending_of(report->value);
         all_ended_ = report->last;

@@ -31,10 +31,29 @@ struct Launch {
   Duration time_to_end = std::chrono::milliseconds(500);
 };
 
+// A small process from which many copies of one command are started. To fork a process with a hundred busy threads
+// costs more than a whole conversation does. Several threads may use it at once.
+class Spawner {
+ public:
+  // Copies get the environment and the directory of this moment. Launch::output and Launch::errors are not taken.
+  Spawner(Command command, const Launch& launch);
+  Spawner(const Spawner&) = delete;
+  Spawner& operator=(const Spawner&) = delete;
+  ~Spawner();
+
+ private:
+  friend class Program;
+  std::string name_;
+  bool isolates_;
+  pid_t pid_;
+  base::FileDescriptor requests_;
+};
+
 // One thread at a time may use it. Whatever throws, throws CannotRun.
 class Program {
  public:
   explicit Program(Command command, const Launch& launch = {});
+  Program(const Spawner& spawner, Duration time_to_end);
   // Runs `function` in a copy of this process, which then exits with status 0. An exception aborts the copy.
   explicit Program(const std::function<void()>& function, const Launch& launch = {});
   Program(const Program&) = delete;
@@ -77,12 +96,16 @@ class Program {
 
  private:
   explicit Program(std::string name) : name_(std::move(name)) {}
-  void start(const std::function<void()>& body, const Launch& launch);
+  void fork_supervisor(const std::function<void()>& body, const Launch& launch);
+  // `bring_up` gets the supervisor's ends of the channel and the output, and says whether one is on its way.
+  void start(const std::function<bool(int channel, int output)>& bring_up);
   void await_update(Duration longest = Duration::max());
   void read_output();
 
   std::string name_;
   bool isolated_ = false;
+  bool under_way_ = false;
+  pid_t child_ = 0;  // the supervisor, if it is ours to reap
   pid_t supervisor_ = 0;
   pid_t pid_ = 0;
   base::FileDescriptor channel_;

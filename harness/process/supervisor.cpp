@@ -33,19 +33,10 @@ struct Envelope {
   msghdr message{.msg_iov = &data, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
 };
 
-void send_report(SupervisorReport report, int descriptor = -1) {
-  Envelope envelope(report);
-  cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
-  header->cmsg_len = CMSG_LEN(sizeof descriptor);
-  header->cmsg_level = SOL_SOCKET;
-  header->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-  if (descriptor < 0) envelope.message.msg_controllen = 0;
-  sendmsg(channel_fd, &envelope.message, MSG_NOSIGNAL);
-}
+void tell_harness(SupervisorReport report, int descriptor = -1) { send_report(report, descriptor, channel_fd); }
 
 [[noreturn]] void fail_with(ReportKind kind, int error) {
-  send_report({.kind = kind, .value = error});
+  tell_harness({.kind = kind, .value = error});
   _exit(127);
 }
 
@@ -98,7 +89,7 @@ void report_ended_children(const base::FileDescriptor& child_signals) {
   }
   int status = 0;
   for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-    send_report({ReportKind::reaped, pid, status, !has_child(P_ALL, 0)});
+    tell_harness({ReportKind::reaped, pid, status, !has_child(P_ALL, 0)});
 }
 
 // Sends each process the signal once, since a second SIGTERM often means "do not clean up". False if some outlast
@@ -131,7 +122,6 @@ void supervise(const std::function<void()>& body, const Launch& launch, Supervis
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // were it ignored, the kernel would throw each status away
-  setsid();                                          // out of reach of a signal to the runner's process group
   prctl(PR_SET_NAME, "supervisor");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   arrange_descriptors(launch, descriptors);
@@ -144,7 +134,7 @@ void supervise(const std::function<void()>& body, const Launch& launch, Supervis
   if (first == 0) become_program(body, launch);
   if (first < 0) fail_with(ReportKind::cannot_execute, errno);
   setpgid(first, first);  // here too, so that the group is there however soon we must end it
-  send_report({ReportKind::started, first}, listener->get());
+  tell_harness({ReportKind::started, first, getpid()}, listener->get());
   listener->reset();
 
   sigemptyset(&signals);
@@ -157,13 +147,50 @@ void supervise(const std::function<void()>& body, const Launch& launch, Supervis
     if (waits[0].revents == 0) continue;
     if (read(channel_fd, &request, 1) <= 0) break;
     const auto socket = transport::connect_to();
-    socket ? send_report({ReportKind::connected}, socket->get())
-           : send_report({ReportKind::cannot_connect, 0, socket.error().value()});
+    socket ? tell_harness({ReportKind::connected}, socket->get())
+           : tell_harness({ReportKind::cannot_connect, 0, socket.error().value()});
   }
   // Even SIGKILL does not end another user's process, or one that is stuck in a driver.
   constexpr Duration time_to_die = std::chrono::seconds(10);
   if (!end_all(first, SIGTERM, launch.time_to_end, child_signals)) end_all(first, SIGKILL, time_to_die, child_signals);
   _exit(0);
+}
+
+void spawn_supervisors(const std::function<void()>& body, Launch launch, int requests) {
+  sigset_t signals{};
+  sigfillset(&signals);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  static_cast<void>(std::signal(SIGCHLD, SIG_IGN));  // so that they need no reaping
+  // Linux may share the processors among sessions, so all copies have one: many busy ones then cannot starve us.
+  setsid();
+  prctl(PR_SET_NAME, "spawner");
+  const int nothing = open("/dev/null", O_RDWR);
+  arrange_descriptors({}, {requests, nothing, nothing});
+  for (const base::FileDescriptor own(channel_fd);;) {
+    base::wait_for(own, POLLIN, Duration::max());
+    base::FileDescriptor channel;
+    const auto request = receive_report(own, channel);
+    if (!request && request.error() != std::errc::operation_would_block) _exit(0);
+    const pid_t child = request ? fork() : 1;
+    if (child < 0) send_report({.kind = ReportKind::cannot_execute, .value = errno}, -1, channel.get());
+    if (child != 0) continue;
+    base::FileDescriptor input;
+    base::FileDescriptor output;
+    if (!receive_report(channel, input) || !receive_report(channel, output)) _exit(0);
+    launch.time_to_end = std::chrono::milliseconds(request->value);
+    supervise(body, launch, {channel.get(), input.get(), output.get()});
+  }
+}
+
+void send_report(SupervisorReport report, int descriptor, int channel) {
+  Envelope envelope(report);
+  cmsghdr* header = CMSG_FIRSTHDR(&envelope.message);
+  header->cmsg_len = CMSG_LEN(sizeof descriptor);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+  if (descriptor < 0) envelope.message.msg_controllen = 0;
+  sendmsg(channel, &envelope.message, MSG_NOSIGNAL);
 }
 
 base::Result<SupervisorReport> receive_report(const base::FileDescriptor& channel, base::FileDescriptor& sent) {

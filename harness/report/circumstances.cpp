@@ -42,7 +42,6 @@ void CircumstanceLog::add(Circumstance circumstance) {
 void CircumstanceLog::on(const conversation::Event& event) {
   using enum conversation::EventKind;
   constexpr std::size_t up_to_magic = wire::header_size + 4;
-  const std::string who = fmt::format("the {} ", conversation::name_of_side(played_));
   Connection& connection = connections_[event.connection];
   if (event.kind == connected) {
     connection = {event.time};
@@ -53,54 +52,42 @@ void CircumstanceLog::on(const conversation::Event& event) {
     append(connection.first_bytes,
            event.bytes.first(std::min(event.bytes.size(), up_to_magic - connection.first_bytes.size())));
   }
-  if (event.side != played_) return;
+  if (event.side != conversation::Side::host) return;
   if (event.kind == bytes) on_write(connection, event);
-  if (event.kind == stalled) add({who + "stops reading for a while"});
-  if (event.kind == shut_read || event.kind == shut_write || event.kind == hung_up)
-    add({who + "goes away", who + describe(event)});
+  if (event.kind == stalled) add({"the host stops reading for a while"});
+  if (event.kind != shut_read && event.kind != shut_write && event.kind != hung_up) return;
+  connection.left = true;
+  add({"the host goes away", "the host " + describe(event)});
 }
 
 void CircumstanceLog::on_write(Connection& connection, const conversation::Event& event) {
-  const bool host = played_ == conversation::Side::host;
-  const std::string_view noun = host ? "command" : "packet";
-  const std::string_view subject = host ? "Commands" : "Packets";
   if (!connection.written) connection.written.emplace(wire::detect_order(connection.first_bytes));
   wire::Framer& written = *connection.written;
   written.feed(event.bytes);
   std::size_t whole = 0;
   for (; written.next() == wire::Framer::Status::done; ++whole) {
-    const wire::Frame& frame = written.frame();
-    if (host) {
-      on_command(connection, frame, event.time);
-    } else if (may_send(played_, frame.header.type)) {
-      add(wire::PacketDecoder().decode(frame) ? ordinary(fmt::format("a {} arrives", name_of(frame.header.type)))
-                                              : malformed(frame.header.type));
-    }
-    on_header(frame.header);
+    on_command(connection, written.frame(), event.time);
+    on_header(written.frame().header);
   }
-  if (whole > 1) {
-    add({.kind = fmt::format("several {}s arrive in one read", noun),
-         .garbled = fmt::format("{} that share a read are lost", subject)});
-  }
+  if (whole > 1) add({.kind = "several commands arrive in one read", .garbled = "Commands that share a read are lost"});
   packets_ += whole;
-  if (packets_ >= many_packets) add({fmt::format("hundreds of {}s arrive", noun)});
+  if (packets_ >= many_packets && !connection.left) add({"hundreds of commands arrive"});
   if (written.partial().empty()) return;
   const auto header = written.header();
   if (header) on_header(*header);
   const std::string_view where = !header                                         ? "header arrives in two reads"
                                  : written.partial().size() == wire::header_size ? "body comes after its header"
                                                                                  : "body arrives in two reads";
-  add({.kind = fmt::format("a {} arrives in two reads", noun),
-       .detail = fmt::format("a {}'s {}", noun, where),
-       .garbled = fmt::format("{} that arrive in two reads are lost", subject)});
+  add({.kind = "a command arrives in two reads",
+       .detail = fmt::format("a command's {}", where),
+       .garbled = "Commands that arrive in two reads are lost"});
+  if (header && header->length > wire::max_body_size) add({"a header announces a huge length"});
 }
 
 void CircumstanceLog::on_header(const wire::Header& header) {
   if (header.length >= long_body) add({.kind = "a long packet arrives", .garbled = "Long packets are misread"});
-  if (may_send(played_, header.type)) return;
-  if (find_kind(header.type) != nullptr)
-    return add({fmt::format("a packet arrives that only a {} may send",
-                            conversation::name_of_side(conversation::other(played_)))});
+  if (may_send(wire::Sender::host, header.type)) return;
+  if (find_kind(header.type) != nullptr) return add({"a packet arrives that only a client may send"});
   if (!is_well_formed(header.type)) return add({"bytes arrive that are no packet"});
   add({.kind = "an unknown packet arrives", .garbled = "Unknown packets are not skipped"});
 }

@@ -26,11 +26,9 @@ struct Circumstance {
 // Each once, in the order in which they last happened.
 using Circumstances = std::vector<Circumstance>;
 
-// Reads the circumstances from a conversation's events.
+// Reads the circumstances from the events of a conversation in which pipespec is the host.
 class CircumstanceLog {
  public:
-  explicit CircumstanceLog(conversation::Side played = conversation::Side::host) : played_(played) {}
-
   void on(const conversation::Event& event);
   const Circumstances& circumstances() const { return circumstances_; }
 
@@ -40,6 +38,7 @@ class CircumstanceLog {
     ByteVector first_bytes{};  // of the client, which tell its byte order
     std::optional<wire::Framer> written{};
     bool acked = false;
+    bool left = false;  // by the host, in one direction or both
   };
 
   void add(Circumstance circumstance);
@@ -47,7 +46,6 @@ class CircumstanceLog {
   void on_header(const wire::Header& header);
   void on_command(Connection& connection, const wire::Frame& frame, Time now);
 
-  conversation::Side played_;  // by pipespec
   Circumstances circumstances_;
   std::map<conversation::ConnectionId, Connection> connections_;
   std::size_t packets_ = 0;

@@ -55,6 +55,11 @@ std::string reason_for_ending(const Finding& finding) {
   return last_words(finding);
 }
 
+bool gives_a_reason(const Finding& finding) {
+  const bool chose_to_end = finding.ending->signal.empty() || finding.ending->signal == "SIGABRT";
+  return chose_to_end && !reason_for_ending(finding).empty();
+}
+
 Kinds kinds_in(const CaseResult& result, std::optional<bool> unusual = std::nullopt) {
   Kinds kinds;
   for (const Circumstance& one : result.circumstances) {
@@ -183,6 +188,8 @@ class Grouping {
     const Kinds needed = kinds_in(run_.result(plain), true);
     const Kinds had = kinds_in(run_.result(other), true);
     if (!std::ranges::includes(had, needed)) return false;
+    // The program has given the same reason, so what else was going on is chance.
+    if (finding.ending && !needed.empty() && gives_a_reason(finding)) return true;
     const Kinds all_needed = kinds_in(run_.result(plain));
     const bool has_all = std::ranges::includes(kinds_in(run_.result(other)), all_needed);
     const Odds alone = odds(finding, all_needed);
@@ -274,9 +281,8 @@ bool is_vague(const Finding& finding) {
 std::string symptom_of(const Finding& finding) {
   std::string symptom(first_of_kin(finding.rule));
   if (!finding.ending) return symptom;
-  const bool chose_to_end = finding.ending->signal.empty() || finding.ending->signal == "SIGABRT";
   return fmt::format("{} {} {}", symptom, describe(*finding.ending),
-                     chose_to_end ? gist_of(reason_for_ending(finding)) : "");
+                     gives_a_reason(finding) ? gist_of(reason_for_ending(finding)) : "");
 }
 
 std::size_t origin_of(std::span<const Finding> findings, std::size_t index) {

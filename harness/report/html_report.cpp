@@ -147,6 +147,15 @@ Rows case_rows(const Run& run) {
   return rows;
 }
 
+bool applies_to(const Run& run, rules::RuleId rule) {
+  const auto in = [&](std::span<const rules::Rule> table) {
+    return std::ranges::count(table, rule->id, &rules::Rule::id) != 0;
+  };
+  if (run.is_subject || in(rules::subject_rules)) return run.is_subject && in(rules::subject_rules);
+  if (!run.is_host) return !in(rules::host_rules);
+  return in(rules::host_rules) || (rule->harmed == rules::Harmed::program && rule != "survival.keeps-working");
+}
+
 Rows rule_rows(const Run& run) {
   Rows rows;
   for (const rules::RuleId rule : rules::all_rules()) {
@@ -160,9 +169,7 @@ Rows rule_rows(const Run& run) {
                                   [&](const auto& one) { return one.rule == rule && one.level == rules::Level::must; });
       unchecked |= std::ranges::count(result.outcome.unchecked, rule, &rules::Unchecked::rule) != 0;
     }
-    const bool for_subjects =
-        std::ranges::find(rules::subject_rules, rule->id, &rules::Rule::id) != std::end(rules::subject_rules);
-    if (cases == 0 && for_subjects != run.is_subject) continue;
+    if (cases == 0 && !applies_to(run, rule)) continue;
     rows.emplace_back(Fields{{"rule", text_of(rule->id)},
                              {"level", text_of(name_of(rule->level))},
                              {"holds", text_of(rule->holds)},

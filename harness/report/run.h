@@ -58,6 +58,7 @@ enum class ExitStatus : std::uint8_t { kept = 0, broken = 1, no_verdict = 2 };
 struct Run {
   std::string tested;  // the client's command, a library or a file
   bool is_subject = false;
+  bool is_host = false;
   bool is_suite = false;  // `cases` and `left_out` are all the cases that there are
   double timeout_scale = 1;
   std::vector<CaseResult> cases;

@@ -84,7 +84,7 @@ void GrowthWatch::on_sample(double age, const conversation::Holdings& held, cons
   }
 
   undecided_.clear();
-  const double watched = std::chrono::duration<double>(baseline.watched).count();
+  const double watched = in_seconds(baseline.watched);
   for (const Resource resource : conversation::all_resources) {
     const Allowance allowance = allowance_for(resource);
     // What grows by itself may have got further in this copy than in the control.

@@ -59,8 +59,10 @@ void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
       measure(sample.uid, track, stamp);
     }
     // The first sample of a delta may cover any time at all.
-    if (track.samples != 0 && !selection_.changing())
-      track.values = {{place, capture.samples.size()}, track.values.samples + 1, track.values.sum + sample.value};
+    if (track.samples != 0 && !selection_.changing()) {
+      track.values.place = {place, capture.samples.size()};
+      track.values.add(sample.value);
+    }
     track.last_timestamp = capture.timestamp;
     ++track.samples;
     if (std::exchange(track.last_round, round_) != round_) ++seen_in_round_;

@@ -55,7 +55,7 @@ class PeriodicWatch {
   Context& context_;
   SelectionWatch selection_;
   ValueWatch values_{context_};
-  boost::unordered_flat_map<std::uint16_t, Track> tracks_;
+  ByUid<Track> tracks_;
   std::uint64_t round_ = 1;  // ends when every active uid has been captured in it
   std::size_t seen_in_round_ = 0;
   Time round_started_ = never;

@@ -23,7 +23,6 @@ constexpr double one_spinning_thread = 0.8;
 constexpr double least_burnt_seconds = 0.25;
 
 double from_thousandths(std::int64_t amount) { return static_cast<double>(amount) / 1000; }
-double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
 
 }  // namespace
 
@@ -79,10 +78,7 @@ void ProgramWatch::on_sample(const conversation::Event& event, const Status& sta
                     findings_);
 }
 
-Duration ProgramWatch::longest_suspicion() const {
-  return std::chrono::duration_cast<Duration>(
-      std::chrono::duration<double>(budget(longest_standstill) + suspicion_window));
-}
+Duration ProgramWatch::longest_suspicion() const { return of_seconds(budget(longest_standstill) + suspicion_window); }
 
 bool ProgramWatch::has_worked() const {
   constexpr double more_than_starting_up = 50;

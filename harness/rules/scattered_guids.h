@@ -2,6 +2,10 @@
 // which unlike Boost's can start fetching a whole packet's slots before the first is needed.
 #pragma once
 
+#include <sys/mman.h>
+
+#include <memory>
+
 #include "wire/timeline_message.h"
 
 namespace pipespec::rules {
@@ -47,9 +51,22 @@ class ScatteredGuids {
     return index;
   }
 
+  // In huge pages where the kernel has them: with small ones, faults and page walks take most of the time.
+  static std::vector<Slot> empty_slots(std::size_t count) {
+    constexpr std::size_t huge_page = 2 << 20;
+    std::vector<Slot> slots;
+    slots.reserve(count);
+    void* start = slots.data();
+    std::size_t size = count * sizeof(Slot);
+    if (std::align(huge_page, huge_page, start, size) != nullptr)
+      madvise(start, size - (size % huge_page), MADV_HUGEPAGE);
+    slots.resize(count);
+    return slots;
+  }
+
   [[gnu::noinline]] void grow() {
     --shift_;
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+    for (const Slot& slot : std::exchange(slots_, empty_slots(2 * slots_.size()))) {
       if (slot.fingerprint != 0) slots_[slot_for(slot.guid)] = slot;
     }
   }

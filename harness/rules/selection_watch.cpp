@@ -180,23 +180,13 @@ void SelectionWatch::replace(const Selection& echo, const Selection* command) {
   }
 }
 
-const SelectionWatch::Counter* SelectionWatch::admit(std::uint16_t uid, Time stamp, Field field) {
-  const auto found = counters_.find(uid);
-  Counter* counter = found != counters_.end() ? &found->second : nullptr;
+void SelectionWatch::admit_other(std::uint16_t uid, Counter* counter, Time stamp, Field field) {
   if (counter == nullptr || !counter->active) {
     if (!asked_for_.contains(uid)) admit_inactive(uid, counter, stamp, field);
-    return nullptr;
-  }
-  if (counter->grace != Duration{} && !counter->stale_after) counter->stale_after = stamp + counter->grace;
-  if (std::exchange(counter->last_packet, context_.status.packets) != context_.status.packets) {
-    counter->copies_seen = 1;
-    return counter;
-  }
-  if (++counter->copies_seen > counter->copies && !changing()) {
+  } else if (++counter->copies_seen > counter->copies && !changing()) {
     context_.findings.at(field, "capture.uids-once", "uid {} stands in this capture more often than it was selected",
                          uid);
   }
-  return nullptr;
 }
 
 void SelectionWatch::admit_empty(Time stamp) {
@@ -254,7 +244,7 @@ void SelectionWatch::expire() {
 
 void SelectionWatch::finish() {
   for (auto& [uid, early] : std::exchange(early_, {})) {
-    if (counters_.contains(uid)) {
+    if (counters_.find(uid) != nullptr) {
       context_.findings.report("capture.stops",
                                fmt::format("uid {} was captured long after the echo that ended its selection", uid),
                                std::move(early.place));

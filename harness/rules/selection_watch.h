@@ -4,6 +4,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <deque>
 
+#include "rules/by_uid.h"
 #include "rules/context.h"
 
 namespace pipespec::rules {
@@ -36,7 +37,17 @@ class SelectionWatch {
   void learn_period(const Selection& echo) { key_ = active_.empty() ? 0 : std::max(key_, echo.key.value_or(0)); }
 
   // Checks that `uid` may stand in the current capture. Null unless it is active and its first copy there.
-  const Counter* admit(std::uint16_t uid, Time stamp, Field field);
+  const Counter* admit(std::uint16_t uid, Time stamp, Field field) {
+    Counter* counter = counters_.find(uid);
+    if (counter == nullptr || !counter->active || counter->last_packet == context_.status.packets) [[unlikely]] {
+      admit_other(uid, counter, stamp, field);
+      return nullptr;
+    }
+    if (counter->grace != Duration{} && !counter->stale_after) counter->stale_after = stamp + counter->grace;
+    counter->last_packet = context_.status.packets;
+    counter->copies_seen = 1;
+    return counter;
+  }
 
   // The same for a capture with no uid at all.
   void admit_empty(Time stamp);
@@ -64,6 +75,7 @@ class SelectionWatch {
   std::optional<Finding> mismatch(const Selection& command, const Selection& echo) const;
   void report_unanswered(const std::string& how);
   void replace(const Selection& echo, const Selection* command);
+  void admit_other(std::uint16_t uid, Counter* counter, Time stamp, Field field);
   void admit_inactive(std::uint16_t uid, Counter* counter, Time stamp, Field field);
 
   Context& context_;
@@ -73,7 +85,7 @@ class SelectionWatch {
   std::vector<std::uint16_t> active_;
   std::uint64_t key_ = 0;
   Time sent_at_{};
-  boost::unordered_flat_map<std::uint16_t, Counter> counters_;
+  ByUid<Counter> counters_;
   bool unlisted_sent_ = false;
   std::size_t optional_echoes_ = 0;  // for selections that were unlisted, or came before the ack
   Time empty_stale_after_{};

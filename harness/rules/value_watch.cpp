@@ -20,7 +20,9 @@ void ValueWatch::on_run(std::uint16_t uid, Duration period, const ValueRun& run)
             std::min(group->least, mean),
             std::max(group->most, mean),
             group->sum + mean,
-            group->runs + 1};
+            group->runs + 1,
+            std::min(group->lowest, run.lowest),
+            std::max(group->highest, run.highest)};
 }
 
 void ValueWatch::finish() {
@@ -43,7 +45,8 @@ void ValueWatch::compare(const CounterIndex::Entry& counter, const Group& one, c
                           counter.absolute() ? "the absolute" : "the delta", base::quote(counter.name), one.mean(),
                           condition, other.mean(), other_condition));
   };
-  if (one.period == other.period && other.least > far_apart * (one.most + 1))
+  // A level that swings with the work can be low in two runs by chance, but its samples then overlap.
+  if (one.period == other.period && other.least > far_apart * (one.most + 1) && other.lowest > one.highest)
     report("capture.values-own", fmt::format("as sample {} of {}", one.place.first + 1, one.place.second),
            fmt::format("as sample {} of {}", other.place.first + 1, other.place.second));
 

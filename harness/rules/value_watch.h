@@ -13,6 +13,14 @@ struct ValueRun {
   std::pair<std::size_t, std::size_t> place;  // in the capture, from 0, and how many samples that has
   std::uint64_t samples = 0;
   double sum = 0;
+  std::uint32_t lowest = ~0U, highest = 0;
+
+  void add(std::uint32_t value) {
+    ++samples;
+    sum += value;
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
+  }
 };
 
 class ValueWatch {
@@ -31,6 +39,7 @@ class ValueWatch {
     double least, most;
     double sum = 0;
     int runs = 0;
+    std::uint32_t lowest = ~0U, highest = 0;  // of single samples
     double mean() const { return sum / runs; }
   };
 

@@ -12,11 +12,6 @@ constexpr std::size_t most_history = 4096;
 constexpr double working_seconds = 0.4;
 constexpr double working_pace = 30;
 
-double seconds_in(Duration time) { return std::chrono::duration<double>(time).count(); }
-Duration duration_of(double seconds) {
-  return std::chrono::duration_cast<Duration>(std::chrono::duration<double>(seconds));
-}
-
 // A total falls when a process ends, or an id is used again.
 template <class Number>
 Number gain(Number before, Number after) {
@@ -46,10 +41,10 @@ void Vitals::add(Time time, const conversation::Sample& sample) {
     return;
   }
   Totals totals = history_.back();
-  const double interval = seconds_in(time - start_) - std::exchange(totals.seconds, seconds_in(time - start_));
+  const double interval = in_seconds(time - start_) - std::exchange(totals.seconds, in_seconds(time - start_));
   totals.printed += static_cast<double>(gain(latest_.printed, sample.printed));
-  totals.cpu += seconds_in(gain(latest_.cpu, sample.cpu));
-  totals.demand += seconds_in(gain(latest_.cpu, sample.cpu));
+  totals.cpu += in_seconds(gain(latest_.cpu, sample.cpu));
+  totals.demand += in_seconds(gain(latest_.cpu, sample.cpu));
   latest_ = sample;
 
   std::map<std::int64_t, Thread> gone = std::exchange(threads_, {});
@@ -74,10 +69,10 @@ void Vitals::add_thread(const conversation::ThreadSample& thread, Totals& totals
   // It wanted the CPU for the whole interval, however little of it a busy machine gave.
   const bool spun = before.runnable && thread.runnable && before.sleeps == thread.sleeps;
   const double activity = static_cast<double>(gain(before.sleeps, thread.sleeps)) +
-                          (1000 * (spun ? interval : seconds_in(gain(before.cpu, thread.cpu))));
+                          (1000 * (spun ? interval : in_seconds(gain(before.cpu, thread.cpu))));
   (thread.id == latest_.main_thread ? totals.main : totals.others) += activity;
   if (!workers_known_ || is_worker(thread.id)) totals.workers += activity;
-  totals.demand += seconds_in(gain(before.queued, thread.queued));
+  totals.demand += in_seconds(gain(before.queued, thread.queued));
   totals.spinning += spun ? interval : 0;
   if (!spun) track.spun_since = totals.seconds;
 
@@ -119,11 +114,11 @@ conversation::Baseline BaselineWatch::baseline() const {
   constexpr double much_busier = 0.2;  // cores; less than the budget for CPU
   if (vitals_.empty()) return {};
   const auto thousandths = [](double value) { return static_cast<std::int64_t>(std::llround(1000 * value)); };
-  conversation::Baseline baseline{.watched = duration_of(vitals_.totals().seconds),
+  conversation::Baseline baseline{.watched = of_seconds(vitals_.totals().seconds),
                                   .main_pace = thousandths(slowest_.main),
                                   .others_pace = thousandths(slowest_.others),
                                   .output_pace = thousandths(slowest_.printed),
-                                  .longest_pause = duration_of(vitals_.longest_pause()),
+                                  .longest_pause = of_seconds(vitals_.longest_pause()),
                                   .mean_load = thousandths(vitals_.rates(vitals_.totals().seconds / 2).cpu)};
   Second late;
   for (std::size_t index = seconds_.size(); index-- > 0;) {
