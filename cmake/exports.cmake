@@ -55,13 +55,7 @@ add_library(pipespec_subject_header INTERFACE)
 target_include_directories(pipespec_subject_header INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 pipespec_export(pipespec_subject_header subject_header)
 
-# Shared, so that a fuzzer meets it only through C functions, whatever compiler and C++ library each was built with.
-if(NOT PIPESPEC_STATIC)
-  set_target_properties(pipespec_fuzz_engine PROPERTIES CXX_VISIBILITY_PRESET default)
-  add_library(pipespec-fuzz SHARED)
-  target_link_libraries(pipespec-fuzz PRIVATE pipespec_fuzz_engine pipespec_fuzz_subject)
-  # It calls libFuzzer, which is in the program.
-  target_link_options(pipespec-fuzz PRIVATE LINKER:-z,undefs)
+if(TARGET pipespec-fuzz)
   pipespec_export(pipespec-fuzz fuzz)
 endif()
 

@@ -59,6 +59,9 @@ void read_flags(std::span<char*> arguments) {
 
 }  // namespace
 
+// ASan's 256 MiB of freed blocks would make each allocation a cache miss, and one input frees far less than this.
+extern "C" const char* __asan_default_options() { return "quarantine_size_mb=4"; }
+
 extern "C" int LLVMFuzzerInitialize(int* count, char*** arguments) try {
   read_flags({*arguments, static_cast<std::size_t>(*count)});
   if (const auto start = fuzz::options().target->start) start();

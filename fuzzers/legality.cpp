@@ -1,7 +1,6 @@
 #include "legality.h"
 
-#include <functional>
-#include <set>
+#include <algorithm>
 
 #include "subject/codec_properties.h"
 
@@ -19,21 +18,28 @@ bool has_known_links(const wire::Packet& value) {
 
 template <class List, class Key>
 bool has_repeats(const List& list, Key key) {
-  std::set<std::remove_cvref_t<std::invoke_result_t<Key, typename List::value_type>>> seen;
-  return !std::ranges::all_of(list, [&](const auto& element) { return seen.insert(std::invoke(key, element)).second; });
+  const auto key_of = [&](const auto* element) -> const auto& { return element->*key; };
+  std::vector<const typename List::value_type*> sorted;
+  sorted.reserve(list.size());
+  for (const auto& element : list) sorted.push_back(&element);
+  std::ranges::sort(sorted, {}, key_of);
+  return std::ranges::adjacent_find(sorted, {}, key_of) != sorted.end();
 }
 
 }  // namespace
 
-std::optional<wire::Packet> legal_value_of(subject::Input& input) {
+std::expected<wire::Packet, std::string_view> legal_value_of(subject::Input& input) {
   using enum wire::ThreadIdSize;
   if (input.type != wire::PacketType::timeline_messages) return subject::legal_value(input);
   const bool four_first = input.body.size() % 8 == 0;
+  std::string_view flaw;
   for (const bool is_four : {four_first, !four_first}) {
     input.thread_id_size = is_four ? four : eight;
-    if (auto value = subject::legal_value(input); value && has_known_links(*value)) return value;
+    auto value = subject::legal_value(input);
+    if (value && has_known_links(*value)) return value;
+    flaw = value ? "relationship type" : value.error();
   }
-  return std::nullopt;
+  return std::unexpected(flaw);
 }
 
 bool is_doubtful(const wire::Packet& value) {

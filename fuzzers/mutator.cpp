@@ -21,12 +21,17 @@ wire::RawPacket lay_out(const wire::Packet& value, ByteOrder order, generate::Ch
     const wire::DirectoryLayout layout = choices.one_in(4) ? generate::old_layout(choices) : wire::DirectoryLayout{};
     bytes = generate::place(*directory, order, layout, choices);
   }
-  return {subject::type_of(value), {bytes.begin() + wire::header_size, bytes.end()}};
+  bytes.erase(bytes.begin(), bytes.begin() + wire::header_size);
+  return {subject::type_of(value), std::move(bytes)};
 }
 
 ByteVector random_bytes(generate::Choices& choices, std::size_t count, std::uint8_t most) {
   ByteVector bytes(count);
-  for (std::uint8_t& byte : bytes) byte = static_cast<std::uint8_t>(choices.up_to(most));
+  std::uint64_t eight = 0;
+  for (std::size_t index = 0; index < count; ++index, eight >>= 8) {
+    if (index % sizeof eight == 0) eight = choices.up_to(~std::uint64_t{0});
+    bytes[index] = static_cast<std::uint8_t>((eight & 0xff) % (most + 1U));
+  }
   return bytes;
 }
 

@@ -15,13 +15,17 @@ Stream split(Bytes input) {
 
 ByteVector join(const Stream& stream) {
   ByteVector bytes;
-  for (const wire::RawPacket& packet : stream.packets) append(bytes, wire::to_bytes(packet, stream.order));
+  for (const wire::RawPacket& packet : stream.packets) {
+    bytes.resize(bytes.size() + encoded_size(packet));
+    std::ignore = encode(packet, stream.order, MutableBytes(bytes).last(encoded_size(packet)));
+  }
   return bytes;
 }
 
 wire::Decoded<wire::Packet> decode(wire::PacketDecoder& decoder, const wire::RawPacket& packet, ByteOrder order) {
   // An allocation of its own, so that ASan sees a read past its end.
-  const ByteVector bytes = wire::to_bytes(packet, order);
+  ByteVector bytes(encoded_size(packet));
+  std::ignore = encode(packet, order, bytes);
   return decoder.decode({{packet.type, static_cast<std::uint32_t>(packet.body.size())}, order, bytes});
 }
 

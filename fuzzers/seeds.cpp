@@ -1,5 +1,9 @@
-#include "seeds.h"
+// Makes each target's first inputs from real streams, transcripts, scripts (*.pipe) and known failures (*.txt).
+// Usage: pipespec-fuzz-seeds DIR FILE...     writes to DIR/TARGET
+#include <fmt/format.h>
 
+#include <filesystem>
+#include <fstream>
 #include <map>
 
 #include "conversation/transcript.h"
@@ -55,9 +59,8 @@ void add_script(Seeds& seeds, std::string_view path, std::string_view text) {
   }
 }
 
-}  // namespace
-
-std::vector<ByteVector> seeds_from(const Target& target, std::string_view name, std::string_view content) {
+// No seed is longer than the target takes.
+Seeds seeds_from(const Target& target, std::string_view name, std::string_view content) {
   Seeds seeds;
   if (content.starts_with(conversation::transcript_signature)) {
     add_transcript(seeds, target, content);
@@ -72,4 +75,25 @@ std::vector<ByteVector> seeds_from(const Target& target, std::string_view name, 
   return seeds;
 }
 
+void make_seeds(const std::filesystem::path& corpus, const std::string& file) {
+  const std::string content = base::read_text(file);
+  for (const Target& target : targets()) {
+    create_directories(corpus / target.name);
+    for (const ByteVector& seed : seeds_from(target, file, content)) {
+      const auto path = corpus / target.name / fmt::format("{:x}", std::hash<std::string_view>()(as_text(seed)));
+      if (!(std::ofstream(path, std::ios::binary) << as_text(seed) << std::flush))
+        throw std::runtime_error("cannot write " + path.string());
+    }
+  }
+}
+
+}  // namespace
 }  // namespace pipespec::fuzz
+
+int main(int count, char** arguments) try {
+  for (int index = 2; index < count; ++index) pipespec::fuzz::make_seeds(arguments[1], arguments[index]);
+  return 0;
+} catch (const std::runtime_error& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 2;
+}

@@ -2,13 +2,12 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <fstream>
 #include <limits>
 #include <set>
 #include <utility>
 
 #include "driver/log.h"
-#include "seeds.h"
+#include "target.h"
 
 namespace {
 
@@ -18,7 +17,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view usage = R"(usage: pipespec-fuzz-tool COMMAND
   targets                 each target's name, its longest input and its dictionary
   replay DIR...           runs each target on the files in DIR/TARGET
-  seeds DIR FILE...       makes inputs in DIR/TARGET from recordings, transcripts, scripts and known failures
   known FILE RULE CASE    exits 0 if FILE lists the failure, and 1 if not
   cause TARGET LOG        the rule, the case and the crash site of the failure in a fuzzer's log
   excerpt LOG             the lines of it that say what went wrong
@@ -49,21 +47,6 @@ int replay(std::span<const std::string> corpora) {
   return 0;
 }
 
-int make_seeds(const fs::path& corpus, std::span<const std::string> files) {
-  for (const std::string& file : files) {
-    const std::string content = base::read_text(file);
-    for (const fuzz::Target& target : fuzz::targets()) {
-      fs::create_directories(corpus / target.name);
-      for (const ByteVector& seed : fuzz::seeds_from(target, file, content)) {
-        const fs::path path = corpus / target.name / fmt::format("{:x}", std::hash<std::string_view>()(as_text(seed)));
-        if (!(std::ofstream(path, std::ios::binary) << as_text(seed) << std::flush))
-          throw std::runtime_error("cannot write " + path.string());
-      }
-    }
-  }
-  return 0;
-}
-
 int is_known(const std::string& file, const std::string& rule_id, const std::string& case_id) {
   const report::KnownFailures known = report::load_known_failures(file);
   const rules::Rule* rule = rules::find_rule(rule_id);
@@ -86,7 +69,6 @@ int print_cause(const std::string& target, const std::string& file) {
 int run_command(std::string_view command, std::span<const std::string> words) {
   if (command == "targets" && words.empty()) return list_targets();
   if (command == "replay" && !words.empty()) return replay(words);
-  if (command == "seeds" && words.size() >= 2) return make_seeds(words[0], words.subspan(1));
   if (command == "known" && words.size() == 3) return is_known(words[0], words[1], words[2]);
   if (command == "cause" && words.size() == 2) return print_cause(words[0], words[1]);
   if (command == "excerpt" && words.size() == 1) return print_lines(fuzz::excerpt_of(read_log(words[0])));

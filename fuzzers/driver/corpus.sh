@@ -59,12 +59,12 @@ update_seeds() {
   local target bin=$root/build/release/bin
   [[ -z $subject ]] || die "the seeds are made with our own subject"
   "$root/ci/setup" armnn
-  "$root/ci/build" release
+  "$root/ci/build" release certify-tools pipespec-fuzz-seeds
   for client in pipespec-client pipespec-armnn-client; do
     "$bin/pipespec" certify --record "$scratch/runs/$client" -- "$bin/$client" >/dev/null || (($? == 1)) || exit 2
   done
   find "$scratch/runs" "$root"/conformance/{scripts,known-failures} "$root"/corpus/recordings/*.bin -type f -size -16M \
-    -exec "$tool" seeds "$scratch/made" {} + || exit 2
+    -exec "$bin/pipespec-fuzz-seeds" "$scratch/made" {} + || exit 2
   for target in "${targets[@]}"; do
     mkdir -p "$root/corpus/seeds/$target" "$out/corpus/$target"
     merge "$target" "$scratch/$target" -set_cover_merge=1 -use_counters=0 \

@@ -67,7 +67,7 @@ warn_if_blind() {
     grep __sanitizer_cov_ >/dev/null || return 0
   cat >&2 <<END
 $subject has no coverage instrumentation, so the fuzzer cannot see which of its paths an input takes.
-It goes on, guided by our codec alone. To find more, compile the adapter and the code behind it with
+It goes on, guided only by the kinds of packet. To find more, compile the adapter and the code behind it with
   clang -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 into a shared library, or into an archive (.a), which ci/fuzz links in.
 END

@@ -13,6 +13,8 @@
 
 // Null unless a subject is linked in.
 extern "C" [[gnu::weak]] const pipespec_subject* pipespec_get_subject();
+// Null unless driver/guide.c is.
+extern "C" [[gnu::weak]] void pipespec_guide_fuzzer(std::size_t feature);
 
 namespace pipespec::fuzz {
 namespace {
@@ -44,18 +46,33 @@ void start_subject() {
   sigaction(SIGSEGV, &action, &earlier_action);
 }
 
-void try_case(const std::string& id, const subject::Trial& trial, auto check) {
+// Our own code has no coverage counters beside a subject. So an input is also kept if it is of a new kind.
+void guide(std::string_view what, std::size_t size) {
+  if (&pipespec_guide_fuzzer == nullptr) return;
+  const std::hash<std::string_view> hash;
+  pipespec_guide_fuzzer(hash(current_case) + (hash(what) * (1 + (2 * std::bit_width(size)))));
+}
+
+// Whether the case is to be run. `shown` gives its trial in words.
+bool begin_case(std::initializer_list<std::string_view> id, const auto& shown) {
+  current_case.clear();
+  for (const std::string_view part : id) current_case += part;
   const Options& flags = options();
-  if (std::ranges::count(flags.skipped_cases, id) != 0 || (!flags.only_case.empty() && flags.only_case != id)) return;
-  current_case = id;
-  if (flags.explain) fmt::print(stderr, "CASE: {}\n{}\n", id, describe(trial));
-  for (const rules::Finding& finding : check().findings) {
-    if (finding.level == rules::Level::must) fail(finding.rule, id, finding.message + '\n' + describe(trial));
+  if (std::ranges::count(flags.skipped_cases, current_case) != 0) return false;
+  if (!flags.only_case.empty() && flags.only_case != current_case) return false;
+  if (flags.explain) fmt::print(stderr, "CASE: {}\n{}\n", current_case, shown());
+  return true;
+}
+
+void end_case(const subject::Outcome& outcome, const auto& shown) {
+  for (const rules::Finding& finding : outcome.findings) {
+    if (finding.level == rules::Level::must) fail(finding.rule, current_case, finding.message + '\n' + shown());
   }
 }
 
-void try_case(const std::string& id, const subject::Trial& trial) {
-  try_case(id, trial, [&] { return subject::check(tested, trial); });
+void try_trial(std::initializer_list<std::string_view> id, const subject::Trial& trial) {
+  const auto shown = [&] { return describe(trial); };
+  if (begin_case(id, shown)) end_case(subject::check(tested, trial), shown);
 }
 
 std::string_view decoding_case(const subject::Input& input, bool legal) {
@@ -72,33 +89,40 @@ std::string_view encoding_case(const wire::Packet& value) {
   return directory && std::ranges::any_of(directory->categories, is_empty) ? "encode-empty-categories" : "encode";
 }
 
-// Each packet goes to the subject's decoder as it is. The value of a legal one goes to its encoder. A decoder may
-// refuse slack that we let through, such as stray bytes after the last record, so it must take only what our encoder
-// would write.
+// A decoder may refuse slack that we let through, such as stray bytes after the last record, so it must take only what
+// our encoder would write.
+void try_decoding(const subject::Input& input, const wire::Packet* legal, bool due) {
+  const std::initializer_list<std::string_view> id{subject::kind_name(input.type), "/",
+                                                   decoding_case(input, legal != nullptr)};
+  if (due && subject::input_for(*legal, input.order).body == input.body)
+    return try_trial(id, subject::Decoding{input, *legal});
+  const auto shown = [&] {
+    return describe(legal != nullptr ? subject::Trial(subject::Decoding{input, *legal}) : subject::Damaged{input});
+  };
+  if (begin_case(id, shown)) end_case(subject::decodes_like_ours(tested, input, legal), shown);
+}
+
+// Each packet goes to the subject's decoder as it is. The value of a legal one goes to its encoder.
 void fuzz_subject_packets(Bytes bytes) {
-  const Stream stream = split(bytes);
+  Stream stream = split(bytes);
   bool guard_before = true;
-  for (const wire::RawPacket& packet : stream.packets) {
+  for (wire::RawPacket& packet : stream.packets) {
     guard_before = !guard_before;
     const pipespec_codec& codec = tested.codec(packet.type);
     if (codec.decode == nullptr && codec.encode == nullptr) continue;
     subject::Input input{.type = packet.type,
                          .order = stream.order,
-                         .body = packet.body,
+                         .body = std::move(packet.body),
                          .guard = guard_before ? subject::Guard::before : subject::Guard::after};
-    const auto value = legal_value_of(input);
+    auto value = legal_value_of(input);
     if (value && !is_modest(*value)) continue;
-    const bool legal = value.has_value();
-    const bool due = legal && !is_doubtful(*value);
-    const std::string_view kind = subject::kind_name(packet.type);
-    if (codec.decode != nullptr) {
-      const subject::Trial shown = legal ? subject::Trial(subject::Decoding{input, *value}) : subject::Damaged{input};
-      const bool as_ours = due && subject::input_for(*value, stream.order).body == input.body;
-      try_case(fmt::format("{}/{}", kind, decoding_case(input, legal)), shown,
-               [&] { return as_ours ? subject::check(tested, shown) : subject::decodes_like_ours(tested, input); });
+    const bool due = value && !is_doubtful(*value);
+    if (codec.decode != nullptr) try_decoding(input, value ? &*value : nullptr, due);
+    if (codec.encode != nullptr && due) {
+      const std::string_view name = encoding_case(*value);
+      try_trial({subject::kind_name(packet.type), "/", name}, subject::Encoding{std::move(*value), stream.order});
     }
-    if (codec.encode != nullptr && due)
-      try_case(fmt::format("{}/{}", kind, encoding_case(*value)), subject::Encoding{*value, stream.order});
+    guide(!value ? value.error() : stream.order == ByteOrder::big ? "big" : "little", input.body.size());
   }
 }
 
@@ -106,7 +130,9 @@ void fuzz_subject_packets(Bytes bytes) {
 void fuzz_subject_properties(Bytes bytes) {
   generate::Choices choices = generate::Choices::from_bytes(bytes);
   const subject::Property& property = properties[choices.up_to(properties.size() - 1)];
-  if (property.applies_to(tested)) try_case(property.id, property.draw(choices));
+  if (!property.applies_to(tested)) return;
+  try_trial({property.id}, property.draw(choices));
+  guide("", choices.made().size());
 }
 
 const Registration subject_packets_target({.name = "subject-packets",

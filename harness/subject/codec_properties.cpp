@@ -51,10 +51,7 @@ class Oracle {
 
  private:
   wire::Decoded<wire::Packet> read_messages(const wire::Frame& frame) {
-    using enum wire::ThreadIdSize;
-    static const wire::TimelineSchema schemas[] = {wire::TimelineSchema(wire::standard_timeline_directory(four)),
-                                                   wire::TimelineSchema(wire::standard_timeline_directory(eight))};
-    const wire::TimelineSchema& schema = schemas[thread_id_size_ == four ? 0 : 1];
+    const wire::TimelineSchema& schema = wire::TimelineSchema::standard(thread_id_size_);
     const auto visited =
         schema.visit(frame.body(), frame.order,
                      Overloaded{[&](const wire::LabelView& label, std::uint32_t) {
@@ -281,22 +278,24 @@ Outcome check(const Subject& subject, const Cramped& trial) {
                            roomy.written, subject.describe(result.status)));
 }
 
-std::optional<wire::Packet> legal_value(const Input& input) try {
-  if (is_bare_command(input.type) && !input.body.empty()) return std::nullopt;
-  const ByteVector bytes = wire::to_bytes(wire::RawPacket{input.type, input.body}, input.order);
+std::expected<wire::Packet, std::string_view> legal_value(const Input& input) try {
+  if (is_bare_command(input.type) && !input.body.empty()) return std::unexpected("body");
+  ByteVector bytes(wire::header_size + input.body.size());
+  std::ignore = wire::encode_raw(input.type, input.body, input.order, bytes);
   Oracle oracle(input.thread_id_size);
   auto value = oracle.read({{input.type, static_cast<std::uint32_t>(input.body.size())}, input.order, bytes});
-  if (!value || type_of(*value) != input.type || !oracle.findings().empty()) return std::nullopt;
+  if (!value) return std::unexpected(value.error().field);
+  if (!oracle.findings().empty()) return std::unexpected(oracle.findings().front().rule->id);
+  if (type_of(*value) != input.type) return std::unexpected("type");
   return std::move(*value);
 } catch (const rules::LimitExceeded&) {
-  return std::nullopt;
+  return std::unexpected("size");
 }
 
-Outcome decodes_like_ours(const Subject& subject, const Input& input) {
+Outcome decodes_like_ours(const Subject& subject, const Input& input, const wire::Packet* legal) {
   const DecodeResult result = subject.decode(input);
   if (result.status != PIPESPEC_OK) return {.judged = result.status != PIPESPEC_BEYOND_LIMITS};
-  const auto ours = legal_value(input);
-  return ours ? judge_decoded(subject, result, *ours, rules_for(input.type).decoded) : judge_copy(result);
+  return legal != nullptr ? judge_decoded(subject, result, *legal, rules_for(input.type).decoded) : judge_copy(result);
 }
 
 }  // namespace pipespec::subject

@@ -65,10 +65,10 @@ struct Cramped {
 };
 Outcome check(const Subject& subject, const Cramped& trial);
 
-// The value of a packet that can be read, and by itself breaks no rule of either level.
-std::optional<wire::Packet> legal_value(const Input& input);
+// The value of a packet that can be read, and by itself breaks no rule of either level. Or else the field or the rule.
+std::expected<wire::Packet, std::string_view> legal_value(const Input& input);
 
-// For a fuzzer's own bytes: as Damaged, and if they break no rule and both decoders give a value, the two agree.
-Outcome decodes_like_ours(const Subject& subject, const Input& input);
+// For a fuzzer's own bytes, with their legal_value() or null: if the decoder gives a value, it is sound, and the same.
+Outcome decodes_like_ours(const Subject& subject, const Input& input, const wire::Packet* legal);
 
 }  // namespace pipespec::subject

@@ -83,7 +83,9 @@ TEST(Subject, OursMakesTheSameChecksWithoutASink) {
       const Input input = std::get<Damaged>(property.trial_of(property.sweep.count + index, 0)).input;
       const pipespec_input bare = input.to_c();
       EXPECT_EQ(ours.codec(input.type).decode(&bare, nullptr), ours.decode(input).status) << property.id << index;
-      EXPECT_THAT(decodes_like_ours(ours, input).findings, ::testing::IsEmpty()) << property.id << index;
+      const auto value = legal_value(input);
+      EXPECT_THAT(decodes_like_ours(ours, input, value ? &*value : nullptr).findings, ::testing::IsEmpty())
+          << property.id << index;
     }
   }
 }

@@ -43,7 +43,7 @@ Decoded<Packet> PacketDecoder::decode(const Frame& frame) {
     case PacketType::metadata: return copy_of(decode_metadata(body, frame.order));
     case PacketType::periodic_selection: return copy_of(decode_periodic_selection(body, frame.order));
     case PacketType::job_selection: return copy_of(decode_job_selection(body, frame.order));
-    case PacketType::timeline_messages: return as_packet(decode_timeline_messages(body, frame.order, schema_));
+    case PacketType::timeline_messages: return as_packet(decode_timeline_messages(body, frame.order, schema()));
     case PacketType::directory: {
       const auto view = DirectoryView::open(body, frame.order);
       if (!view) return std::unexpected(view.error());
@@ -51,7 +51,7 @@ Decoded<Packet> PacketDecoder::decode(const Frame& frame) {
     }
     case PacketType::timeline_directory: {
       auto packet = copy_of(TimelineDirectoryView::open(body, frame.order));
-      if (packet) schema_ = TimelineSchema(std::get<TimelineDirectory>(*packet));
+      if (packet) schema_.emplace(std::get<TimelineDirectory>(*packet));
       return packet;
     }
     default: return RawPacket{frame.header.type, {body.begin(), body.end()}};

@@ -37,10 +37,10 @@ ByteVector to_bytes(const Packet& packet, ByteOrder order);
 class PacketDecoder {
  public:
   Decoded<Packet> decode(const Frame& frame);
-  const TimelineSchema& schema() const { return schema_; }
+  const TimelineSchema& schema() const { return schema_ ? *schema_ : TimelineSchema::standard(ThreadIdSize::eight); }
 
  private:
-  TimelineSchema schema_;
+  std::optional<TimelineSchema> schema_;
 };
 
 }  // namespace pipespec::wire

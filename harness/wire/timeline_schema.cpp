@@ -30,6 +30,12 @@ TimelineSchema::TimelineSchema(const TimelineDirectory& directory) : thread_id_s
   entries_.erase(std::ranges::unique(entries_, {}, &Entry::id).begin(), entries_.end());
 }
 
+const TimelineSchema& TimelineSchema::standard(ThreadIdSize size) {
+  static const TimelineSchema four(standard_timeline_directory(ThreadIdSize::four));
+  static const TimelineSchema eight(standard_timeline_directory(ThreadIdSize::eight));
+  return size == ThreadIdSize::four ? four : eight;
+}
+
 std::expected<Bytes, std::uint8_t> TimelineSchema::other_arguments(const Reader& reader, std::uint64_t at,
                                                                    std::string_view types) const {
   std::uint64_t end = at;

@@ -25,6 +25,9 @@ MessageShape shape_of(std::string_view name, std::string_view argument_types);
 // Built once for each timeline directory. Decoding with it does not allocate.
 class TimelineSchema {
  public:
+  // Of standard_timeline_directory().
+  static const TimelineSchema& standard(ThreadIdSize size);
+
   explicit TimelineSchema(const TimelineDirectory& directory = standard_timeline_directory(ThreadIdSize::eight));
 
   ThreadIdSize thread_id_size() const { return thread_id_size_; }
