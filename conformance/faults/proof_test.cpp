@@ -153,6 +153,18 @@ TEST(Proof, AnExcuseEndsAndASoftenedFindingNamesIt) {
   EXPECT_THAT(std::string(after("join\nrepeat 70\ndisable\nend\nend").excuse), ::testing::HasSubstr("flood"));
 }
 
+TEST(Proof, AFullSocketDoesNotExcuseCapturesAfterAnEchoedStop) {
+  const Mutant floods{.name = "floods", .on_packet = [](Tamper& t) {
+                        if (t.type == wire::PacketType::periodic_capture) t.kept = t.packet;
+                        if (t.type != wire::PacketType::directory || t.kept.empty()) return;
+                        const wire::Capture late{.timestamp = static_cast<std::uint64_t>(t.now.count()),
+                                                 .samples = {{0, 1}}};
+                        for (int count = 0; count < 200; ++count) t.send(late);
+                      }};
+  const auto script = script::parse_script("set 10ms 0\nexpect captures\nstop\nexpect echo\nwait 1s\nbarrier");
+  EXPECT_EQ(host::run_in_memory(script.value(), *make_peer(floods)).verdict, Verdict::fail);
+}
+
 TEST(Proof, AClientThatNeverAnswersAgainAfterAStallFails) {
   const Mutant stuck{.name = "stuck", .on_command = on(wire::PacketType::directory_request, drop)};
   EXPECT_EQ(

@@ -18,6 +18,8 @@ using std::this_thread::sleep_for;
 std::set<std::string_view> habits;
 std::mutex profiler_lock;  // the program's work takes it too
 
+std::atomic<bool> hoarding = false;
+
 bool has(std::string_view habit) { return habits.contains(habit); }
 
 void hold_memory(std::size_t bytes) {
@@ -48,8 +50,7 @@ class Link final : public transport::Connection {
     if (transport::timed_out(size)) return size;
     if (size.value_or(0) != 0) {
       commands_.feed(into.first(*size));
-      while (commands_.next() == wire::Framer::Status::done) {
-      }
+      while (commands_.next() == wire::Framer::Status::done) on_command(commands_.frame());
       if (has("waits-for-a-body-under-the-lock") && commands_.header()) profiler_lock.lock();
       if (has("believes-any-length") && commands_.header()) hold_memory(commands_.header()->length / 4);
       if (has("leaks-memory-for-each-command")) hold_memory(32 << 10);
@@ -75,6 +76,14 @@ class Link final : public transport::Connection {
   transport::Result<void> close() override { return socket_->close(); }
 
  private:
+  static void on_command(const wire::Frame& command) {
+    const bool selects = command.header.type == wire::PacketType::periodic_selection;
+    if (has("leaks-a-thread-for-each-selection") && selects) in_background(wait_for_ever);
+    if (has("keeps-the-lock-after-nonsense") && selects && command.header.length % 2 == 1) profiler_lock.lock();
+    hoarding = hoarding ||
+               (has("hoards-after-a-deactivation") && command.header.type == wire::PacketType::deactivate_timeline);
+  }
+
   transport::Result<std::size_t> write_all(Bytes bytes, Duration timeout) {
     for (Bytes rest = bytes; !rest.empty();) {
       const auto sent = socket_->write(rest, timeout);
@@ -127,6 +136,7 @@ void work(client::Service& service) {
       program.run_job();
     }
     has("is-always-busy") ? compute_for(5ms) : sleep_for(5ms);
+    if (hoarding) hold_memory(6 << 10);
     if (has("prints")) static_cast<void>(std::fputs("a job is done\n", stderr));
     if (has("idles-between-bursts") && jobs % 200 == 0) sleep_for(9s);
     if (has("warms-a-cache") && jobs < 1600) hold_memory(32 << 10);

@@ -17,9 +17,8 @@ WaitState await_checker(const rules::Checker& checker, Time started, Time now) {
 }
 
 WaitState await_program(const rules::Checker& checker, Time started, Time now) {
-  const Time end = started + checker.program().longest_suspicion();
-  return checker.program().suspect() && !any_must(checker.findings()) && now < end ? WaitState{waiting, end}
-                                                                                   : WaitState{met};
+  const Time end = started + checker.program().worth_watching();
+  return !any_must(checker.findings()) && now < end ? WaitState{waiting, end} : WaitState{met};
 }
 
 Expectation::Expectation(script::step::Expect expect, const rules::Checker& checker, Time now)
@@ -37,6 +36,7 @@ WaitState Expectation::poll(Time now) const {
     const WaitState watching = until(started_ + checker_.settings().survival(), now);
     return watching.kind == met ? await_program(checker_, started_, now) : watching;
   }
+  if (expect_.what == script::step::Awaited::calm) return await_program(checker_, started_, now);
   if (expect_.what == script::step::Awaited::soak) return until(started_ + checker_.settings().soak, now);
   if (!status.linked) return {met};
   // After nonsense the client owes no answer. It gets a moment to give one, so that what follows still reaches it.

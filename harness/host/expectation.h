@@ -38,7 +38,7 @@ class Expectation {
 // For a wait that only an answer or one of the checker's deadlines can end.
 WaitState await_checker(const rules::Checker& checker, Time started, Time now);
 
-// Waits for as long as the program looks frozen or busy, until that is either over or a finding.
+// Waits for as long as the program looks frozen, busy or growing, until that is either over or a finding.
 WaitState await_program(const rules::Checker& checker, Time started, Time now);
 
 }  // namespace pipespec::host

@@ -54,6 +54,7 @@ void CircumstanceLog::on(const conversation::Event& event) {
   }
   if (event.side != conversation::Side::host) return;
   if (event.kind == bytes) on_write(connection, event);
+  connection.stalled = event.kind == stalled || (connection.stalled && event.kind != resumed);
   if (event.kind == stalled) add({"the host stops reading for a while"});
   if (event.kind != shut_read && event.kind != shut_write && event.kind != hung_up) return;
   connection.left = true;
@@ -71,7 +72,9 @@ void CircumstanceLog::on_write(Connection& connection, const conversation::Event
   }
   if (whole > 1) add({.kind = "several commands arrive in one read", .garbled = "Commands that share a read are lost"});
   packets_ += whole;
-  if (packets_ >= many_packets && !connection.left) add({"hundreds of commands arrive"});
+  if (packets_ >= many_packets && connection.stalled)
+    flood_detail_ = "the host stops reading, and asks until the socket is full";
+  if (packets_ >= many_packets && !connection.left) add({"hundreds of commands arrive", flood_detail_});
   if (written.partial().empty()) return;
   const auto header = written.header();
   if (header) on_header(*header);

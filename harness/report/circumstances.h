@@ -38,6 +38,7 @@ class CircumstanceLog {
     ByteVector first_bytes{};  // of the client, which tell its byte order
     std::optional<wire::Framer> written{};
     bool acked = false;
+    bool stalled = false;
     bool left = false;  // by the host, in one direction or both
   };
 
@@ -49,6 +50,7 @@ class CircumstanceLog {
   Circumstances circumstances_;
   std::map<conversation::ConnectionId, Connection> connections_;
   std::size_t packets_ = 0;
+  std::string flood_detail_;
 };
 
 }  // namespace pipespec::report

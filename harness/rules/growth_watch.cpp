@@ -50,27 +50,25 @@ bool has_grown(const conversation::Holdings& earlier, const conversation::Holdin
   });
 }
 
-// For how long it has been above `floor`, if it reached new heights in each quarter of that time. Else 0: one step up
-// is no trend, and nor is a rise and fall.
+// For how long it has been above `floor`, if it reached new heights in each quarter of those samples. Else 0: one step
+// up is no trend, and nor is a rise and fall.
 double GrowthWatch::rising_for(Resource resource, std::int64_t floor) const {
   constexpr std::int64_t least_share = 25;  // a quarter adds at least one part in so many, or growth is levelling off
   constexpr double quarter_ends[] = {0.25, 0.5, 0.85, 1};  // the last is short, so that a recent end of growth shows
   const auto amount = [&](const Point& point) { return point.held.of(resource); };
-  auto point =
-      std::find_if(points_.rbegin(), points_.rend() - 1, [&](const Point& one) { return amount(one) <= floor; })
-          .base() -
-      1;
-  const double start = point->age;
-  const double span = points_.back().age - start;
-  const std::int64_t step = std::max<std::int64_t>((amount(points_.back()) - amount(*point)) / least_share, 1);
-  std::int64_t height = amount(*point);
+  const auto below =
+      std::find_if(points_.rbegin(), points_.rend() - 1, [&](const Point& one) { return amount(one) <= floor; });
+  const std::span<const Point> rise(below.base() - 1, points_.end());
+  const std::int64_t step = std::max<std::int64_t>((amount(rise.back()) - amount(rise.front())) / least_share, 1);
+  std::int64_t height = amount(rise.front());
+  std::size_t next = 0;
   for (const double end : quarter_ends) {
     const std::int64_t before = height;
-    for (; point != points_.end() && (end == 1 || point->age <= start + (end * span)); ++point)
-      height = std::max(height, amount(*point));
+    for (; static_cast<double>(next) <= end * static_cast<double>(rise.size() - 1); ++next)
+      height = std::max(height, amount(rise[next]));
     if (height - before < step) return 0;
   }
-  return span;
+  return rise.back().age - rise.front().age;
 }
 
 void GrowthWatch::on_sample(double age, const conversation::Holdings& held, const conversation::Baseline& baseline,
@@ -84,6 +82,7 @@ void GrowthWatch::on_sample(double age, const conversation::Holdings& held, cons
   }
 
   undecided_.clear();
+  seconds_to_budget_.reset();
   const double watched = in_seconds(baseline.watched);
   for (const Resource resource : conversation::all_resources) {
     const Allowance allowance = allowance_for(resource);
@@ -103,8 +102,11 @@ void GrowthWatch::on_sample(double age, const conversation::Holdings& held, cons
     } else if (watched >= age - (rising / 2) &&
                (excess > allowance.ceiling || (excess > budget && rising >= lasting))) {
       findings.report("survival.growth-bounded", account);
-    } else if (rising >= lasting && excess > allowance.budget / 4) {
-      undecided_ = account + "; that is within the budget, and a longer --soak presses further";
+    } else {
+      const double left = rising * static_cast<double>(budget - excess) / static_cast<double>(excess);
+      seconds_to_budget_ = std::min(left, seconds_to_budget_.value_or(left));
+      if (rising >= lasting && excess > allowance.budget / 4)
+        undecided_ = account + "; that is within the budget, and a longer --soak presses further";
     }
   }
 }

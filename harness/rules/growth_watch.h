@@ -14,6 +14,8 @@ class GrowthWatch {
   // `age` is in seconds. `traffic` is how many bytes may have passed through a queue of the program's.
   void on_sample(double age, const conversation::Holdings& held, const conversation::Baseline& baseline,
                  std::int64_t traffic, Findings& findings);
+  // If something is growing, how long it needs at that rate to pass its budget.
+  std::optional<double> seconds_to_budget() const { return seconds_to_budget_; }
   void finish(Findings& findings) const;
 
  private:
@@ -26,6 +28,7 @@ class GrowthWatch {
 
   std::vector<Point> points_;
   double spacing_ = 0;
+  std::optional<double> seconds_to_budget_;
   std::string undecided_;  // what was still growing at the latest sample, short of a verdict
 };
 

@@ -12,6 +12,9 @@ constexpr Duration worst_delay = std::chrono::milliseconds(40);
 // A median means little with fewer intervals; and with many, a small delay in most of them is no accident.
 constexpr std::uint64_t least_intervals = 5;
 constexpr std::uint64_t many_intervals = 20;
+// Among this many, even a busy scheduler leaves one with no more delay than a timer's rounding.
+constexpr std::uint64_t very_many_intervals = 500;
+constexpr Duration least_delay = std::chrono::milliseconds(2);
 
 }  // namespace
 
@@ -86,6 +89,7 @@ void PeriodicWatch::measure(std::uint16_t uid, Track& track, Time stamp) {
   }
   ++intervals.count;
   if (interval < period * 2 / 3) ++intervals.too_short;
+  if (interval <= (period * 7 / 5) + context_.settings.scaled(least_delay)) ++intervals.prompt;
   if (interval > (period * 7 / 5) + context_.settings.scaled(usual_delay)) ++intervals.late;
   if (interval > (period * 7 / 5) + context_.settings.scaled(worst_delay)) ++intervals.very_late;
   Window& window = track.window;
@@ -117,20 +121,23 @@ void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) 
   const auto count = static_cast<std::int64_t>(intervals.count);
   const Duration mean = (intervals.last_stamp - *intervals.first_stamp) / count;
   // A client that catches up after being held up sends a burst, but never more samples than the time had room for.
-
   const Time start = context_.live() ? std::min(selection_.sent_at(), *intervals.first_stamp) : *intervals.first_stamp;
   const auto samples = context_.live() ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
   const bool fast = 2 * intervals.too_short > intervals.count &&
                     (intervals.last_stamp - start) / samples < selection_.period() * 2 / 3;
-  const bool slow = 2 * intervals.very_late > intervals.count ||
+  const bool never_prompt = intervals.count >= very_many_intervals && intervals.prompt == 0;
+  const bool slow = never_prompt || 2 * intervals.very_late > intervals.count ||
                     (intervals.count >= many_intervals && 4 * intervals.late > 3 * intervals.count);
   if (!fast && !slow) return;
   const auto excused = context_.looking_back_to(selection_.sent_at());
   context_.findings.report(
       "capture.period-kept",
       fmt::format("the echo promises a period of {}, but {} of uid {}'s {} intervals are much {}; their mean is {}",
-                  base::duration_text(selection_.period()), fast ? intervals.too_short : intervals.late, uid,
-                  intervals.count, fast ? "shorter" : "longer", base::duration_text(mean)),
+                  base::duration_text(selection_.period()),
+                  fast           ? intervals.too_short
+                  : never_prompt ? intervals.count
+                                 : intervals.late,
+                  uid, intervals.count, fast ? "shorter" : "longer", base::duration_text(mean)),
       echo_place_);
 }
 

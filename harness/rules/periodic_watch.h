@@ -28,7 +28,7 @@ class PeriodicWatch {
   struct Intervals {
     std::optional<Time> first_stamp;
     Time last_stamp{};
-    std::uint64_t count = 0, too_short = 0, late = 0, very_late = 0;
+    std::uint64_t count = 0, too_short = 0, prompt = 0, late = 0, very_late = 0;
   };
   // The same for the last few seconds, against the first few: a period that goes wrong late is lost in the median.
   struct Window {

@@ -37,6 +37,7 @@ void ProgramWatch::on(const conversation::Event& event, const Status& status) {
   occupied_ |=
       event.kind == connected || (event.kind == bytes && event.side != side_ && side_ == conversation::Side::client);
   ever_stalled_ |= event.kind == stalled;
+  ever_left_ |= event.kind == hung_up || event.kind == shut_read;
 }
 
 void ProgramWatch::on_work(Time stamp, std::uint64_t thread) {
@@ -74,11 +75,18 @@ void ProgramWatch::on_sample(const conversation::Event& event, const Status& sta
   if (!baseline_) return;
   judge_work();
   judge_cpu();
-  growth_.on_sample(age(), held(), *baseline_, ever_stalled_ ? std::numeric_limits<std::int64_t>::max() : 2 * sent_,
+  const bool may_queue = ever_stalled_ || (ever_left_ && side_ == conversation::Side::client);
+  growth_.on_sample(age(), held(), *baseline_, may_queue ? std::numeric_limits<std::int64_t>::max() : 2 * sent_,
                     findings_);
 }
 
-Duration ProgramWatch::longest_suspicion() const { return of_seconds(budget(longest_standstill) + suspicion_window); }
+Duration ProgramWatch::worth_watching() const {
+  // Only a program that grows pays for this. After a stall it may be filling a queue, which the case has pressed on.
+  const Duration longest_growth = 3 * settings_.soak;
+  const std::optional<double> left = growth_.seconds_to_budget();
+  if (left && !ever_stalled_ && of_seconds(std::min(*left, 1e6)) < longest_growth) return longest_growth;
+  return suspicion_.empty() ? Duration{} : of_seconds(budget(longest_standstill) + suspicion_window);
+}
 
 bool ProgramWatch::has_worked() const {
   constexpr double more_than_starting_up = 50;

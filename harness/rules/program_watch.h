@@ -18,10 +18,8 @@ class ProgramWatch {
   // The program says that it did some work at `stamp`, on a thread of this id.
   void on_work(Time stamp, std::uint64_t thread);
 
-  // Whether it looks frozen or busy, and a little more time will tell.
-  bool suspect() const { return !suspicion_.empty(); }
-  // That time, at most.
-  Duration longest_suspicion() const;
+  // How long a wait may last in all, if the program looks frozen, busy or growing and more time will tell. Else 0.
+  Duration worth_watching() const;
   // Whether anything samples the program. Nothing does in memory, or under the mock host.
   bool watched() const { return samples_ != 0; }
   bool has_worked() const;
@@ -66,6 +64,7 @@ class ProgramWatch {
   std::int64_t sent_at_sample_ = 0;
   std::uint64_t captures_at_sample_ = 0;
   bool ever_stalled_ = false;
+  bool ever_left_ = false;
 };
 
 }  // namespace pipespec::rules

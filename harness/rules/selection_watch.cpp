@@ -212,8 +212,10 @@ void SelectionWatch::admit_inactive(std::uint16_t uid, Counter* counter, Time st
                                          field, early_.empty() ? Findings::Excerpt::nearby : Findings::Excerpt::none)});
   if (!context_.live() && stamp - early_.at(uid).stamp <= context_.settings.grace()) return;
 
-  // Nothing shows that an optional echo was dropped, however long ago that was.
-  const auto excused = context_.looking_back_to(optional_echoes_ != 0 ? Time{} : context_.now);
+  // Loss explains this only through an echo that we did not see. Nothing shows that an optional one was dropped,
+  // however long ago that was.
+  const bool echo_unseen = echo_missed_ || findings.waives("selection.periodic-echoed");
+  const auto excused = context_.looking_back_to(optional_echoes_ != 0 ? Time{} : echo_unseen ? context_.now : never);
   if (counter != nullptr) {
     findings.at(field, "capture.stops", "uid {} was captured {} after the echo that ended its selection", uid,
                 base::duration_text(stamp - *counter->stale_after + counter->grace));
@@ -223,6 +225,7 @@ void SelectionWatch::admit_inactive(std::uint16_t uid, Counter* counter, Time st
 }
 
 void SelectionWatch::report_unanswered(const std::string& how) {
+  echo_missed_ = true;
   const Command& command = owed_.front();
   const std::string what =
       stops(command) ? "stop"

@@ -87,6 +87,7 @@ class SelectionWatch {
   Time sent_at_{};
   ByUid<Counter> counters_;
   bool unlisted_sent_ = false;
+  bool echo_missed_ = false;
   std::size_t optional_echoes_ = 0;  // for selections that were unlisted, or came before the ack
   Time empty_stale_after_{};
 

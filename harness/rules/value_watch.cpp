@@ -22,12 +22,14 @@ void ValueWatch::on_run(std::uint16_t uid, Duration period, const ValueRun& run)
             group->sum + mean,
             group->runs + 1,
             std::min(group->lowest, run.lowest),
-            std::max(group->highest, run.highest)};
+            std::max(group->highest, run.highest),
+            group->rising_runs + (run.always_rose ? 1 : 0)};
 }
 
 void ValueWatch::finish() {
   for (const auto& [uid, groups] : groups_) {
     const CounterIndex::Entry* counter = context_.status.counters ? context_.status.counters->find(uid) : nullptr;
+    if (counter != nullptr && !counter->absolute()) look_for_a_total(*counter, groups);
     for (const Group& one : groups) {
       for (const Group& other : groups) {
         const bool alternated = std::min(one.runs, other.runs) >= 2 && one.first < other.last && other.first < one.last;
@@ -35,6 +37,20 @@ void ValueWatch::finish() {
       }
     }
   }
+}
+
+void ValueWatch::look_for_a_total(const CounterIndex::Entry& counter, std::span<const Group> groups) {
+  constexpr int least_runs = 4;  // noise makes one short run rise throughout, and never so many
+  int runs = 0;
+  for (const Group& group : groups) {
+    if (group.rising_runs != group.runs) return;
+    runs += group.runs;
+  }
+  if (runs < least_runs) return;
+  context_.findings.report(
+      "capture.values-fit-class",
+      fmt::format("the delta counter {} rises with every sample, as a running total does, under each of {} selections",
+                  base::quote(counter.name), runs));
 }
 
 void ValueWatch::compare(const CounterIndex::Entry& counter, const Group& one, const Group& other) {

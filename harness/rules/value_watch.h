@@ -14,9 +14,10 @@ struct ValueRun {
   std::uint64_t samples = 0;
   double sum = 0;
   std::uint32_t lowest = ~0U, highest = 0;
+  bool always_rose = true;
 
   void add(std::uint32_t value) {
-    ++samples;
+    always_rose &= samples++ == 0 || value > highest;
     sum += value;
     lowest = std::min(lowest, value);
     highest = std::max(highest, value);
@@ -40,9 +41,11 @@ class ValueWatch {
     double sum = 0;
     int runs = 0;
     std::uint32_t lowest = ~0U, highest = 0;  // of single samples
+    int rising_runs = 0;
     double mean() const { return sum / runs; }
   };
 
+  void look_for_a_total(const CounterIndex::Entry& counter, std::span<const Group> groups);
   void compare(const CounterIndex::Entry& counter, const Group& one, const Group& other);
 
   Context& context_;

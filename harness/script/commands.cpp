@@ -281,6 +281,7 @@ std::span<const Form> forms() {
       {"require selection", {}, awaits<Awaited::selection>, command, client},
       {"require activation", {}, awaits<Awaited::activation>, command, client},
       {"expect survival", {}, awaits<Awaited::survival>},
+      {"expect calm", {}, awaits<Awaited::calm>},
       {"expect work", {}, awaits<Awaited::work>, command, host},
       {"soak", {}, awaits<Awaited::soak>},
       {"wait", {a_time}, sleeps},

@@ -109,6 +109,7 @@ enum class Awaited : std::uint8_t {
   quiet,
   survival,
   work,
+  calm,
   soak
 };
 struct Expect {
