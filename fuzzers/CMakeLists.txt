@@ -1,11 +1,15 @@
 # Only the shared engine is in the default build. ci/fuzz and ci/checks/corpus ask for what else they need.
 set(PIPESPEC_FUZZING_ENGINE "" CACHE STRING "What to link for the fuzzer's main(), such as -fsanitize=fuzzer")
 
+# The one part of the reports that a fuzzer needs. The rest would take a minute to compile with sanitizers.
+add_library(pipespec_fuzz_known STATIC EXCLUDE_FROM_ALL ../harness/report/known_failures.cpp)
+target_link_libraries(pipespec_fuzz_known PUBLIC pipespec_rules)
+
 # Object libraries, since nothing refers to a target: it registers itself. The first is all that fuzzing a subject needs.
 add_library(pipespec_fuzz_subject OBJECT EXCLUDE_FROM_ALL
   target.cpp packets.cpp legality.cpp mutator.cpp mutate_value.cpp targets/subject.cpp)
 target_include_directories(pipespec_fuzz_subject PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(pipespec_fuzz_subject PUBLIC pipespec_subject pipespec_report)
+target_link_libraries(pipespec_fuzz_subject PUBLIC pipespec_subject pipespec_fuzz_known)
 
 add_library(pipespec_own_properties STATIC EXCLUDE_FROM_ALL own_properties.cpp)
 target_link_libraries(pipespec_own_properties PUBLIC pipespec_host pipespec_subject)
@@ -58,13 +62,14 @@ endif()
 separate_arguments(engine UNIX_COMMAND "${PIPESPEC_FUZZING_ENGINE}")
 add_executable(pipespec-fuzzer EXCLUDE_FROM_ALL)
 target_link_libraries(pipespec-fuzzer PRIVATE pipespec_fuzz_engine pipespec_fuzz_subject pipespec_fuzz_own ${engine})
+target_link_options(pipespec-fuzzer PRIVATE LINKER:--gc-sections)
 add_custom_target(fuzzers DEPENDS pipespec-fuzzer pipespec-fuzz-tool)
 
 # libFuzzer scans every counter after each input, and remembers few comparisons. So code that only makes inputs and
 # judges answers has no counters, and comparisons are traced only where bytes or text are read.
-foreach(judge fuzz_engine fuzz_subject own_properties mutants generate subject print process)
+foreach(judge fuzz_engine fuzz_subject own_properties mutants generate subject process)
   target_compile_options(pipespec_${judge} PRIVATE -fno-sanitize=fuzzer-no-link)
 endforeach()
-foreach(tested fuzz_own buffer conversation rules host transport client report base)
+foreach(tested fuzz_own buffer conversation rules host transport client fuzz_known base)
   target_compile_options(pipespec_${tested} PRIVATE -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
 endforeach()

@@ -41,7 +41,7 @@ void insert_packet(Stream& stream, const Target& target, generate::Choices& choi
                                     : target.types[choices.up_to(target.types.size() - 1)];
   // Generators make small values once their bytes run out, and the largest from bytes above 251.
   const ByteVector entropy = random_bytes(choices, choices.size(96, 512), 251);
-  generate::Choices few = generate::Choices::from_bytes(entropy);
+  generate::Choices few = generate::Choices::from_bytes(entropy).unrecorded();
   const wire::Packet value = generate::packet(few, type);
   if (!is_modest(value)) return;
   if (!target.whole_stream && !choices.one_in(4)) stream.packets.clear();
@@ -91,7 +91,7 @@ void mutate_packets(ByteVector& bytes, const Target& target, const Mutation& mut
       mutation.of_bytes(packet.body);
     }
   }
-  bytes = join(stream);
+  bytes = join(stream, std::move(bytes));
 }
 
 // A transcript's line may end in packets as hex.
@@ -139,7 +139,7 @@ void mutate_text(ByteVector& bytes, Format format, const Mutation& mutation) {
 
 ByteVector mutate(const Target& target, Bytes input, std::size_t max_size, std::uint64_t seed,
                   const ByteMutator& bytes) {
-  generate::Choices choices = generate::Choices::from_seed(seed);
+  generate::Choices choices = generate::Choices::from_seed(seed).unrecorded();
   // Coverage is blind to most wrong values, and small steps from the corpus reach few of them.
   if (target.format == Format::choices && choices.one_in(4)) return random_bytes(choices, max_size, 255);
   for (int attempt = 0; attempt < 3 && target.format != Format::choices; ++attempt) {

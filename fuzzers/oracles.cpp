@@ -12,7 +12,7 @@ namespace {
 // NaN equals nothing, and our encoder writes only the standard messages of 20.08 and later.
 bool can_round_trip(const wire::Packet& value) {
   const auto* timeline = std::get_if<wire::TimelineMessages>(&value);
-  if (timeline == nullptr) return wire::Packet(value) == value;
+  if (timeline == nullptr) return std::equal_to()(value, value);
   return std::ranges::all_of(timeline->messages, [](const wire::Message& message) {
     const auto* event_class = std::get_if<wire::EventClass>(&message);
     return event_class != nullptr ? event_class->name.has_value()
@@ -27,25 +27,26 @@ void check_value(const wire::Packet& value, ByteOrder order) {
   }
   ByteVector out(wire::encoded_size(value));
   require(wire::encode(value, order, out) == out.size(), "fills-its-size");
-  ByteVector cramped(out.size() - 1);
-  require(wire::encode(value, order, cramped) == std::unexpected(wire::EncodeError::no_room), "reports-no-room");
+  require(wire::encode(value, order, MutableBytes(out).subspan(1)) == std::unexpected(wire::EncodeError::no_room),
+          "reports-no-room");
 }
 
 }  // namespace
 
 void check_codec(Bytes input, void (*more)(const subject::Input& packet, const wire::Packet* value)) {
-  const Stream stream = split(input);
+  Stream stream = split(input);
   wire::PacketDecoder decoder;
-  for (const wire::RawPacket& packet : stream.packets) {
+  for (wire::RawPacket& packet : stream.packets) {
     if (std::ranges::count(options().target->types, packet.type) == 0) continue;
     const auto value = decode(decoder, packet, stream.order);
     if (value && !is_modest(*value)) continue;
     if (value) {
       check_value(*value, stream.order);
-    } else {
-      require(value.error().at <= packet.body.size(), "error-is-in-packet", describe(value.error()));
+    } else if (value.error().at > packet.body.size()) {
+      require(false, "error-is-in-packet", describe(value.error()));
     }
-    more({packet.type, stream.order, packet.body, decoder.schema().thread_id_size()}, value ? &*value : nullptr);
+    more({packet.type, stream.order, std::move(packet.body), decoder.schema().thread_id_size()},
+         value ? &*value : nullptr);
   }
 }
 

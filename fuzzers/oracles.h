@@ -10,7 +10,7 @@
 namespace pipespec::fuzz {
 
 // For a target whose input leaves no bytes to choose cuts with. Most mutations keep the size, and so the choices.
-inline generate::Choices choices_beside(Bytes input) { return generate::Choices::from_seed(input.size()); }
+inline generate::Choices choices_beside(Bytes input) { return generate::Choices::from_seed(input.size()).unrecorded(); }
 
 // Decodes each packet of the target's types. An error must point into the packet. A value must encode, in either order
 // and in no less room than it needs, to bytes that decode to it again. Then `more` gets the value, or null.

@@ -10,49 +10,51 @@
 namespace pipespec::fuzz {
 
 Failure round_trips(const wire::Packet& packet, ByteOrder order) {
-  wire::PacketDecoder decoder;
-  const auto decode = [&](const wire::Packet& value) -> wire::Decoded<wire::Packet> {
-    const ByteVector bytes = wire::to_bytes(value, order);
-    wire::Framer framer(order);
-    framer.feed(bytes);
-    if (framer.next() != wire::Framer::Status::done || framer.offset() != bytes.size())
-      return std::unexpected(wire::DecodeError{wire::Problem::ragged, 0, "packet", bytes.size()});
-    return decoder.decode(framer.frame());
-  };
-  if (const auto* timeline = std::get_if<wire::TimelineMessages>(&packet)) {
-    if (!decode(wire::standard_timeline_directory(timeline->thread_id_size)))
-      return "the standard declarations are unreadable";
-  }
-  const auto decoded = decode(packet);
+  const ByteVector bytes = wire::to_bytes(packet, order);
+  wire::Framer framer(order);
+  framer.feed(bytes);
+  if (framer.next() != wire::Framer::Status::done || framer.offset() != bytes.size())
+    return subject::summary(packet) + " is not written as one whole packet";
+  const auto* timeline = std::get_if<wire::TimelineMessages>(&packet);
+  const wire::Decoded<wire::Packet> decoded =
+      timeline == nullptr
+          ? wire::PacketDecoder().decode(framer.frame())
+          : wire::Decoded<wire::Packet>(decode_timeline_messages(
+                framer.frame().body(), order, wire::TimelineSchema::standard(timeline->thread_id_size)));
   if (!decoded)
     return fmt::format("{} cannot be decoded: {}", subject::summary(packet), wire::describe(decoded.error()));
   if (*decoded != packet) return fmt::format("{} decodes as {}", subject::summary(packet), subject::summary(*decoded));
   return std::nullopt;
 }
 
-Reading read_with_checker(std::span<const Bytes> pieces) {
-  Reading reading;
-  rules::Checker checker({.source = rules::Source::recording}, [&](wire::Sender, const wire::Frame& frame) {
-    reading.packets.emplace_back(frame.bytes.begin(), frame.bytes.end());
-  });
-  for (const Bytes piece : pieces) checker.on({.kind = conversation::EventKind::bytes, .bytes = piece});
-  checker.on({conversation::EventKind::finished});
-  reading.findings = checker.findings();
-  // A bad header is reported at once, so how much of its body can be shown with it does depend on the cut.
-  for (rules::Finding& finding : reading.findings) {
+void Reading::add(const wire::Frame& frame) {
+  append(bytes, frame.bytes);
+  ends.push_back(bytes.size());
+}
+
+// A bad header is reported at once, so how much of its body can be shown with it does depend on the cut.
+void Reading::finish(const rules::Checker& checker) {
+  findings = checker.findings();
+  for (rules::Finding& finding : findings) {
     if (finding.place) finding.place->excerpt.clear();
   }
+}
+
+Reading read_with_checker(std::span<const Bytes> pieces) {
+  Reading reading;
+  rules::Checker checker({.source = rules::Source::recording},
+                         [&](wire::Sender, const wire::Frame& frame) { reading.add(frame); });
+  for (const Bytes piece : pieces) checker.on({.kind = conversation::EventKind::bytes, .bytes = piece});
+  checker.on({conversation::EventKind::finished});
+  reading.finish(checker);
   return reading;
 }
 
-Failure cuts_agree(Bytes stream, generate::Choices& choices, const StreamReader& read) {
-  const Reading whole = read({&stream, 1});
+Failure cuts_agree(Bytes stream, const Reading& whole, generate::Choices& choices, const StreamReader& read) {
   const std::vector<Bytes> pieces = generate::cut(choices, stream);
   const Reading cut = read(pieces);
-  if (cut.packets != whole.packets) {
-    return fmt::format("in {} pieces, packet {} differs", pieces.size(),
-                       1 + (std::ranges::mismatch(cut.packets, whole.packets).in1 - cut.packets.begin()));
-  }
+  if (cut.bytes != whole.bytes || cut.ends != whole.ends)
+    return fmt::format("in {} pieces, the packets differ", pieces.size());
   if (cut.findings == whole.findings) return std::nullopt;
   const auto [is, should_be] = std::ranges::mismatch(cut.findings, whole.findings);
   const auto show = [](auto finding, const Reading& reading) {

@@ -5,7 +5,7 @@
 
 #include "conversation/peer.h"
 #include "generate/conversation.h"
-#include "rules/finding.h"
+#include "rules/checker.h"
 #include "wire/packet.h"
 
 namespace pipespec::fuzz {
@@ -18,14 +18,19 @@ Failure round_trips(const wire::Packet& packet, ByteOrder order);
 
 // All that comes of a client's stream.
 struct Reading {
-  std::vector<ByteVector> packets;
+  ByteVector bytes;               // of the whole packets
+  std::vector<std::size_t> ends;  // of each
   std::vector<rules::Finding> findings;
+
+  void add(const wire::Frame& frame);
+  void finish(const rules::Checker& checker);
 };
 using StreamReader = std::function<Reading(std::span<const Bytes> pieces)>;
 Reading read_with_checker(std::span<const Bytes> pieces);
 
-// However `stream` is cut, it gives the same packets and findings.
-Failure cuts_agree(Bytes stream, generate::Choices& choices, const StreamReader& read = read_with_checker);
+// However `stream` is cut, it gives the same packets and findings as it does `whole`.
+Failure cuts_agree(Bytes stream, const Reading& whole, generate::Choices& choices,
+                   const StreamReader& read = read_with_checker);
 
 // The script is valid, and `peer` breaks no rule in it, at either level. Only a stall excuses lost packets.
 Failure breaks_no_rule(std::span<const generate::Move> moves, conversation::Peer& peer);

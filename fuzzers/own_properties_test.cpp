@@ -66,7 +66,8 @@ RC_GTEST_PROP(Property, OurRingMatchesTheModel, ()) {
 
 RC_GTEST_PROP(Property, AnyCutGivesTheSamePacketsAndFindings, ()) {
   Choices cuts = Choices::from_seed(*rc::gen::arbitrary<std::uint64_t>());
-  require_none(cuts_agree(*gen::stream(), cuts));
+  const ByteVector stream = *gen::stream();
+  require_none(cuts_agree(stream, read_with_checker({{stream}}), cuts));
 }
 
 TEST(Property, CutsCatchAReaderThatLosesAPieceShorterThanAHeader) {
@@ -78,7 +79,8 @@ TEST(Property, CutsCatchAReaderThatLosesAPieceShorterThanAHeader) {
   bool caught = false;
   for (std::uint64_t seed = 0; seed < 40 && !caught; ++seed) {
     Choices choices = Choices::from_seed(seed);
-    caught = cuts_agree(generate::stream(choices), choices, careless).has_value();
+    const ByteVector stream = generate::stream(choices);
+    caught = cuts_agree(stream, careless({{stream}}), choices, careless).has_value();
   }
   EXPECT_TRUE(caught);
 }

@@ -13,8 +13,9 @@ Stream split(Bytes input) {
   return stream;
 }
 
-ByteVector join(const Stream& stream) {
-  ByteVector bytes;
+ByteVector join(const Stream& stream, ByteVector storage) {
+  ByteVector bytes = std::move(storage);
+  bytes.clear();
   for (const wire::RawPacket& packet : stream.packets) {
     bytes.resize(bytes.size() + encoded_size(packet));
     std::ignore = encode(packet, stream.order, MutableBytes(bytes).last(encoded_size(packet)));

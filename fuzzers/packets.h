@@ -12,7 +12,8 @@ struct Stream {
 
 // Takes any bytes: a last packet that is cut short has the body that is there.
 Stream split(Bytes input);
-ByteVector join(const Stream& stream);
+// `storage` is only used for its memory.
+ByteVector join(const Stream& stream, ByteVector storage = {});
 
 // Decodes a packet that was split off.
 wire::Decoded<wire::Packet> decode(wire::PacketDecoder& decoder, const wire::RawPacket& packet, ByteOrder order);

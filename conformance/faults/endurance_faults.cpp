@@ -47,9 +47,11 @@ void take_value_of_first_counter(wire::Capture& capture, Tamper&) {
 void send_running_total(Tamper& t) {
   if (t.type == periodic_selection) t.kept.clear();
   edit<wire::Capture>([](wire::Capture& capture, Tamper& tamper) {
-    if (capture.samples.empty() || capture.samples.front().uid != 0) return;
-    tamper.kept.resize(tamper.kept.size() + capture.samples.front().value);
-    capture.samples.front().value = static_cast<std::uint32_t>(tamper.kept.size());
+    for (wire::Sample& sample : capture.samples) {
+      if (sample.uid != 0) continue;
+      tamper.kept.resize(tamper.kept.size() + sample.value);
+      sample.value = static_cast<std::uint32_t>(tamper.kept.size());
+    }
   })(t);
 }
 

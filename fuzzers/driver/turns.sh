@@ -16,7 +16,8 @@ turn() {
     cp "$scratch/found" "$work/found"
     status=0
     {
-      "${fuzzer[@]}" --target="$target" --known-failures="$work/found" "${flags[@]}" "${limits[@]}" \
+      # A failure is run again for its report, and only then are the stacks of allocations worth their time.
+      ASAN_OPTIONS=malloc_context_size=2:${ASAN_OPTIONS:-} "${fuzzer[@]}" --target="$target" --known-failures="$work/found" "${flags[@]}" "${limits[@]}" \
         -max_total_time=$((end > SECONDS ? end - SECONDS : 1)) -max_len="${max_size[$target]}" -print_final_stats=1 \
         -entropic_scale_per_exec_time=1 \
         ${words:+"-dict=$root/fuzzers/dictionaries/$words.dict"} -artifact_prefix="$work/" "$corpus" >"$work/log" 2>&1 &

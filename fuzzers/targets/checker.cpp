@@ -20,8 +20,10 @@ void check_finding(const rules::Finding& finding, Bytes stream) {
 void fuzz_checker(Bytes input) try {
   bool all_decode = true;
   wire::PacketDecoder decoder;
+  Reading whole;
   rules::Checker checker({.source = rules::Source::recording, .max_guids = 256},
                          [&](wire::Sender, const wire::Frame& frame) {
+                           whole.add(frame);
                            // A message with an argument type that we do not know may still be sound.
                            const auto value = decoder.decode(frame);
                            all_decode &= value || value.error().problem == wire::Problem::unknown_argument;
@@ -31,11 +33,11 @@ void fuzz_checker(Bytes input) try {
   if (!checker.limit_passed().empty()) return;
   for (const rules::Finding& finding : checker.findings()) check_finding(finding, input);
   require(all_decode || rules::any_must(checker.findings()), "unreadable-never-passes");
-  require(rules::check_recording(input) == checker.findings(), "same-again");
   require(!describe(checker.status().layouts).empty(), "layout-is-named");
 
   generate::Choices choices = choices_beside(input);
-  require_no(cuts_agree(input, choices), "cuts-agree");
+  whole.finish(checker);
+  require_no(cuts_agree(input, whole, choices), "cuts-agree");
 } catch (const rules::LimitExceeded&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
 }
 

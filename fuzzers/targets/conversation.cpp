@@ -21,7 +21,7 @@ mutants::Mutant damaging(wire::PacketType type, std::uint64_t seed) {
 }
 
 void fuzz_conversation(Bytes input) try {
-  generate::Choices choices = generate::Choices::from_bytes(input);
+  generate::Choices choices = generate::Choices::from_bytes(input).unrecorded();
   using enum client::TimelineMode;
   client::Settings settings{.order = generate::byte_order(choices),
                             .thread_id_size = choices.pick({wire::ThreadIdSize::eight, wire::ThreadIdSize::four}),

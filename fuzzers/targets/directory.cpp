@@ -12,7 +12,7 @@ void check_directory(const subject::Input& packet, const wire::Packet* value) {
   for (const bool old_offsets : {false, true}) {
     for (const bool four_words : {false, true}) {
       // Four-word categories can be told from three-word ones only as Arm NN packed them.
-      generate::Choices choices = four_words ? generate::Choices() : choices_beside(packet.body);
+      generate::Choices choices = four_words ? generate::Choices().unrecorded() : choices_beside(packet.body);
       const ByteVector moved = generate::place(directory, packet.order, {old_offsets, four_words}, choices);
       const auto view = wire::DirectoryView::open(Bytes(moved).subspan(wire::header_size), packet.order);
       require(view && to_model(*view) == directory, old_offsets || four_words ? "any-old-layout" : "any-placement");

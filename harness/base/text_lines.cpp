@@ -23,14 +23,14 @@ std::vector<std::string_view> split_lines(std::string_view text) {
 }
 
 std::vector<std::string_view> words_of(std::string_view line) {
-  constexpr std::string_view white_space = " \t\r\n\v\f";
+  const auto is_space = [](char c) { return c <= ' ' && (c == ' ' || (c >= '\t' && c <= '\r')); };
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   std::vector<std::string_view> words;
-  for (std::size_t at = line.find_first_not_of(white_space); at < line.size() && line[at] != '#';) {
-    const std::size_t end = line.find_first_of(white_space, at);
-    words.push_back(line.substr(at, end - at));
-    at = line.find_first_not_of(white_space, end);
+  for (auto at = std::ranges::find_if_not(line, is_space); at != line.end() && *at != '#';) {
+    const auto end = std::find_if(at, line.end(), is_space);
+    words.emplace_back(at, end);
+    at = std::find_if_not(end, line.end(), is_space);
   }
   return words;
 }
@@ -70,21 +70,18 @@ std::optional<std::uint64_t> parse_number(std::string_view word) {
   return error == std::errc() && end == word.end() ? std::optional(value) : std::nullopt;
 }
 
-std::optional<ByteVector> parse_hex(std::string_view word) {
-  ByteVector bytes;
-  bytes.reserve(word.size() / 2);
-  try {
-    boost::algorithm::unhex(word, std::back_inserter(bytes));
-  } catch (const boost::algorithm::hex_decode_error&) {
-    return std::nullopt;
-  }
+std::optional<ByteVector> parse_hex(std::string_view word) try {
+  ByteVector bytes(word.size() / 2);
+  boost::algorithm::unhex(word.begin(), word.end(), bytes.data());
   return bytes;
+} catch (const boost::algorithm::hex_decode_error&) {
+  return std::nullopt;
 }
 
 std::string to_hex(Bytes bytes) {
-  std::string hex(2 * bytes.size(), '\0');
-  boost::algorithm::hex_lower(bytes.begin(), bytes.end(), hex.begin());
-  return hex;
+  std::string text(2 * bytes.size(), '0');
+  boost::algorithm::hex_lower(bytes.data(), bytes.data() + bytes.size(), text.data());
+  return text;
 }
 
 }  // namespace pipespec::base

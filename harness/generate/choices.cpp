@@ -44,7 +44,8 @@ std::uint64_t Choices::entropy(std::uint64_t max) {
 // The tape holds the result and not the entropy behind it, so a smaller entry always means a simpler value.
 std::uint64_t Choices::choose(std::uint64_t max, auto fresh) {
   const std::uint64_t replayed = made_.size() < tape_.size() ? tape_[made_.size()] : 0;
-  return made_.emplace_back(std::min(source_ == Source::tape ? replayed : std::uint64_t{fresh()}, max));
+  const std::uint64_t choice = std::min(source_ == Source::tape ? replayed : std::uint64_t{fresh()}, max);
+  return records_ ? made_.emplace_back(choice) : choice;
 }
 
 std::uint64_t Choices::up_to(std::uint64_t max) {

@@ -26,6 +26,11 @@ class Choices {
   static Choices from_bytes(Bytes bytes);
   // Borrows the tape.
   static Choices from_tape(std::span<const std::uint64_t> tape);
+  // The same choices from a seed or bytes, with made() left empty, which is faster. For what is never shrunk.
+  Choices unrecorded() && {
+    records_ = false;
+    return std::move(*this);
+  }
 
   // From 0 to `max`, evenly.
   std::uint64_t up_to(std::uint64_t max);
@@ -58,7 +63,7 @@ class Choices {
       const std::size_t begin = made_.size();
       if (!chance(average, average + 1)) return;
       element();
-      stretches_.push_back({begin, made_.size()});
+      if (records_) stretches_.push_back({begin, made_.size()});
     }
   }
 
@@ -72,6 +77,7 @@ class Choices {
   std::uint64_t entropy(std::uint64_t max);
 
   Source source_ = Source::tape;
+  bool records_ = true;
   std::span<const std::uint64_t> tape_;
   std::uint64_t state_ = 0;
   Bytes bytes_;

@@ -1,7 +1,10 @@
 // A value for each of some uids. Every sample of a capture looks one up, so this indexes and does not hash.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace pipespec::rules {
@@ -13,7 +16,9 @@ class ByUid {
 
   // Both stay valid until a uid is added.
   Value* find(std::uint16_t uid) {
-    return uid < places_.size() && places_[uid] != 0 ? &values_[places_[uid] - 1] : nullptr;
+    const std::size_t page = uid / page_size;
+    const std::uint32_t place = page < pages_.size() && pages_[page] ? (*pages_[page])[uid % page_size] : 0;
+    return place != 0 ? &values_[place - 1] : nullptr;
   }
   Value& operator[](std::uint16_t uid) {
     Value* found = find(uid);
@@ -21,13 +26,19 @@ class ByUid {
   }
 
  private:
+  // So that one high uid does not cost a table of them all.
+  static constexpr std::size_t page_size = 256;
+  using Page = std::array<std::uint32_t, page_size>;  // places in values_, from 1
+
   [[gnu::noinline]] Value& add(std::uint16_t uid) {
-    if (uid >= places_.size()) places_.resize(std::size_t{uid} + 1);
-    places_[uid] = static_cast<std::uint32_t>(values_.size()) + 1;
+    pages_.resize(std::max(pages_.size(), (uid / page_size) + 1));
+    std::unique_ptr<Page>& page = pages_[uid / page_size];
+    if (!page) page = std::make_unique<Page>();
+    (*page)[uid % page_size] = static_cast<std::uint32_t>(values_.size()) + 1;
     return values_.emplace_back();
   }
 
-  std::vector<std::uint32_t> places_;  // in values_, from 1
+  std::vector<std::unique_ptr<Page>> pages_;
   std::vector<Value> values_;
 };
 

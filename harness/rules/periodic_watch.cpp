@@ -12,7 +12,7 @@ constexpr Duration worst_delay = std::chrono::milliseconds(40);
 // A median means little with fewer intervals; and with many, a small delay in most of them is no accident.
 constexpr std::uint64_t least_intervals = 5;
 constexpr std::uint64_t many_intervals = 20;
-// Among this many, even a busy scheduler leaves one with no more delay than a timer's rounding.
+// Among this many, even a busy scheduler leaves one in fifty with no more delay than a timer's rounding.
 constexpr std::uint64_t very_many_intervals = 500;
 constexpr Duration least_delay = std::chrono::milliseconds(2);
 
@@ -46,10 +46,11 @@ void PeriodicWatch::take_as_echoed(const Selection& command) {
 }
 
 void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
-  std::size_t at = samples_at(capture.kind);
-  for (const wire::Sample sample : capture.samples) {
-    const std::size_t place = (at - samples_at(capture.kind)) / 6;
-    const auto* counter = selection_.admit(sample.uid, stamp, in_body(std::exchange(at, at + 6), 2));
+  const Bounds held_to = bounds();
+  const bool changing = selection_.changing();
+  for (std::size_t next = 0; const wire::Sample sample : capture.samples) {
+    const std::size_t place = next++;
+    const auto* counter = selection_.admit(sample.uid, stamp, in_body(samples_at(capture.kind) + (6 * place), 2));
     if (counter == nullptr) continue;
     Track& track = tracks_[sample.uid];
     const bool second_copy = counter->repeated && capture.timestamp == track.last_timestamp;
@@ -57,12 +58,12 @@ void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
       context_.findings.at(in_body(0, 8), "capture.timestamps-rise",
                            "uid {} is stamped {}, after {} in an earlier packet", sample.uid, capture.timestamp,
                            *track.last_timestamp);
-    } else if (stamp > counter->stale_after.value_or(Time::min()) && !selection_.changing() && !counter->repeated) {
+    } else if (stamp > counter->stale_after.value_or(Time::min()) && !changing && !counter->repeated) {
       // Only now is it sure that the sample belongs to this selection and not to the one before or after.
-      measure(sample.uid, track, stamp);
+      measure(sample.uid, track, stamp, held_to);
     }
     // The first sample of a delta may cover any time at all.
-    if (track.samples != 0 && !selection_.changing()) {
+    if (track.samples != 0 && !changing) {
       track.values.place = {place, capture.samples.size()};
       track.values.add(sample.value);
     }
@@ -79,19 +80,24 @@ void PeriodicWatch::on_capture(const wire::CaptureView& capture, Time stamp) {
 }
 
 // A busy scheduler delays a sample and never hurries one, so only the upper bounds have slack in them.
-void PeriodicWatch::measure(std::uint16_t uid, Track& track, Time stamp) {
-  Intervals& intervals = track.intervals;
+PeriodicWatch::Bounds PeriodicWatch::bounds() const {
   const Duration period = selection_.period();
+  const auto longest = [&](Duration delay) { return (period * 7 / 5) + context_.settings.scaled(delay); };
+  return {period * 2 / 3, longest(least_delay), longest(usual_delay), longest(worst_delay)};
+}
+
+inline void PeriodicWatch::measure(std::uint16_t uid, Track& track, Time stamp, const Bounds& bounds) {
+  Intervals& intervals = track.intervals;
   const Duration interval = stamp - std::exchange(intervals.last_stamp, stamp);
   if (!intervals.first_stamp) {
     intervals.first_stamp = stamp;
     return;
   }
   ++intervals.count;
-  if (interval < period * 2 / 3) ++intervals.too_short;
-  if (interval <= (period * 7 / 5) + context_.settings.scaled(least_delay)) ++intervals.prompt;
-  if (interval > (period * 7 / 5) + context_.settings.scaled(usual_delay)) ++intervals.late;
-  if (interval > (period * 7 / 5) + context_.settings.scaled(worst_delay)) ++intervals.very_late;
+  intervals.too_short += interval < bounds.too_short ? 1 : 0;
+  intervals.prompt += interval <= bounds.prompt ? 1 : 0;
+  intervals.late += interval > bounds.late ? 1 : 0;
+  intervals.very_late += interval > bounds.very_late ? 1 : 0;
   Window& window = track.window;
   window.length += interval;
   window.slower += interval > window.slow ? 1 : 0;
@@ -125,7 +131,7 @@ void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) 
   const auto samples = context_.live() ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
   const bool fast = 2 * intervals.too_short > intervals.count &&
                     (intervals.last_stamp - start) / samples < selection_.period() * 2 / 3;
-  const bool never_prompt = intervals.count >= very_many_intervals && intervals.prompt == 0;
+  const bool never_prompt = intervals.count >= very_many_intervals && 50 * intervals.prompt < intervals.count;
   const bool slow = never_prompt || 2 * intervals.very_late > intervals.count ||
                     (intervals.count >= many_intervals && 4 * intervals.late > 3 * intervals.count);
   if (!fast && !slow) return;
@@ -135,7 +141,7 @@ void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) 
       fmt::format("the echo promises a period of {}, but {} of uid {}'s {} intervals are much {}; their mean is {}",
                   base::duration_text(selection_.period()),
                   fast           ? intervals.too_short
-                  : never_prompt ? intervals.count
+                  : never_prompt ? intervals.count - intervals.prompt
                                  : intervals.late,
                   uid, intervals.count, fast ? "shorter" : "longer", base::duration_text(mean)),
       echo_place_);

@@ -46,8 +46,14 @@ class PeriodicWatch {
     ValueRun values;
   };
 
+  // What an interval is held to under the running selection.
+  struct Bounds {
+    Duration too_short, prompt, late, very_late;
+  };
+
   void start(const Selection& echo);
-  void measure(std::uint16_t uid, Track& track, Time stamp);
+  Bounds bounds() const;
+  void measure(std::uint16_t uid, Track& track, Time stamp, const Bounds& bounds);
   void end_window(std::uint16_t uid, Window& window);
   void judge_period(std::uint16_t uid, const Intervals& intervals);
   void report_missing(const std::string& how);
