@@ -24,7 +24,7 @@ std::size_t insert_a_byte(std::uint8_t* data, std::size_t size, std::size_t max_
 const Target directory_only{.format = Format::packets, .types = {wire::PacketType::directory}};
 
 ByteVector real_directory() {
-  Stream stream = split(testing::read_recording("armnn-21.08.client.bin"));
+  Stream stream = split(test_support::read_recording("armnn-21.08.client.bin"));
   std::erase_if(stream.packets, [](const auto& packet) { return packet.type != wire::PacketType::directory; });
   stream.packets.resize(1);
   return join(stream);

@@ -58,7 +58,7 @@ TEST(FileOnlyProgram, WritesARecordingThatPassesAndItsHandlersSeeEveryPacket) {
   stopping.set_value();
   service.stop();
 
-  const std::string recording = testing::read_text_file(prefix + ".client.bin");
+  const std::string recording = test_support::read_text_file(prefix + ".client.bin");
   for (const char* side : {".client.bin", ".host.bin"}) EXPECT_EQ(std::remove((prefix + side).c_str()), 0);
   EXPECT_FALSE(service.statistics().last_error);
   EXPECT_EQ(job_records, threads * jobs_each);

@@ -67,11 +67,11 @@ class FileOnlyRecording : public ::testing::Test {
     const Statistics statistics = program.service.statistics();
     EXPECT_FALSE(statistics.last_error);
     EXPECT_EQ(statistics.dropped_records + statistics.dropped_captures, 0);
-    const std::string recording = testing::read_text_file(folder + "/run.client.bin");
+    const std::string recording = test_support::read_text_file(folder + "/run.client.bin");
     std::size_t events = 0;
     std::size_t counted = 0;
     const wire::TimelineSchema schema;
-    for (const wire::Frame& frame : testing::frames_of(as_bytes(recording))) {
+    for (const wire::Frame& frame : test_support::frames_of(as_bytes(recording))) {
       const auto count_event = [&]<class Message>(const Message&, std::uint32_t) {
         events += std::same_as<Message, wire::Event> ? 1 : 0;
       };

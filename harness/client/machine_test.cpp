@@ -245,7 +245,7 @@ TEST(Machine, RunsTheProgramsOwnHandlersAtTheVersionThatItLists) {
     peer.on_bytes(0s, wire::to_bytes(bare(type), native_order), out);
 
   EXPECT_THAT(calls, ElementsAre(2));
-  EXPECT_EQ(testing::frames_of(out.bytes).size(), 2);
+  EXPECT_EQ(test_support::frames_of(out.bytes).size(), 2);
   const wire::Metadata& metadata = peer.machine().metadata();
   EXPECT_EQ(metadata.packets.back(), (wire::PacketVersion{own, wire::make_version(2, 0, 0)}));
   EXPECT_FALSE(metadata.lists(PacketType::activate_timeline));

@@ -10,7 +10,7 @@ namespace pipespec::generate {
 namespace {
 
 TEST(Choices, ATapeReplaysWhatASeedOrBytesMade) {
-  const ByteVector noise = testing::read_recording("armnn-20.08-timeline.client.bin");
+  const ByteVector noise = test_support::read_recording("armnn-20.08-timeline.client.bin");
   for (std::uint64_t run = 0; run < 40; ++run) {
     Choices first = run % 2 == 0 ? Choices::from_seed(run) : Choices::from_bytes(Bytes(noise).subspan(401 * run));
     const ByteVector made = stream(first);
@@ -54,8 +54,8 @@ TEST(Shrink, KeepsToItsAttemptsAndLeavesATapeThatPasses) {
 // The recordings pin the placer's idea of each layout to what Arm NN really sent.
 TEST(Place, PacksAsArmNnDidInEachLayout) {
   for (const char* name : {"armnn-19.11", "armnn-20.02", "armnn-20.05", "armnn-21.08"}) {
-    const ByteVector recording = testing::read_recording(std::string(name) + ".client.bin");
-    const auto frames = testing::frames_of(recording);
+    const ByteVector recording = test_support::read_recording(std::string(name) + ".client.bin");
+    const auto frames = test_support::frames_of(recording);
     const auto frame = std::ranges::find(frames, wire::PacketType::directory, [](auto& f) { return f.header.type; });
     const auto view = wire::DirectoryView::open(frame->body(), frame->order);
     const wire::Directory value = *to_model(*view);

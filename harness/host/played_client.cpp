@@ -75,7 +75,7 @@ ByteVector shared_directory(std::uint32_t categories, std::uint32_t counters, st
                    wire::string_size(text));
   std::ignore = wire::write_packet(PacketType::directory, bytes.size(), order, bytes, [&](wire::Writer& out) {
     for (const std::uint32_t word : {0U, 0U, 0U, 0U, categories << 16, std::uint32_t{header}}) out.u32(word);
-    for (std::uint32_t index = 0; index < categories; ++index) out.u32(4 * categories);
+    for (std::uint32_t index = 0; index < categories; ++index) out.u32(std::uint64_t{4} * categories);
     const std::uint32_t fixed = category;
     for (const std::uint32_t word : {counters << 16, fixed, fixed + table + records}) out.u32(word);
     for (std::uint32_t index = 0; index < counters; ++index) out.u32(table + (index * std::uint32_t{counter}));

@@ -43,7 +43,7 @@ class Attempts::Attempt final : private Surroundings {
     if (options.baseline != nullptr) probe_.emplace(conversation::Side::client, *options.baseline);
     if (owner.options_.command.empty()) return;
     session_.on({conversation::EventKind::started, started_});
-    process_.emplace(*owner.spawner_, time_to_end_);
+    process_.emplace(*owner.spawner_, time_to_end_, owner.session_);
     if (owner.switchboard_) line_.emplace(*owner.switchboard_, *process_);
   }
 
@@ -162,7 +162,8 @@ class Attempts::Attempt final : private Surroundings {
 
   // In MiB, or 0. A program that believes a huge length could take the machine's memory, so it always has a limit.
   std::uint64_t memory_limit() {
-    constexpr std::uint64_t headroom = 4 * wire::max_body_size;  // for a few copies of the longest body there is
+    constexpr std::uint64_t headroom =
+        std::uint64_t{4} * wire::max_body_size;  // for a few copies of the longest body there is
     if (owner_.options_.memory_limit != 0 || !allows_huge_) return owner_.options_.memory_limit;
     if (!session_.checker().status().huge_announced) held_before_huge_ = program_->family().memory();
     const auto control = options_.baseline != nullptr ? options_.baseline->get() : std::nullopt;

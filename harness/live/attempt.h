@@ -69,6 +69,9 @@ class Attempts {
   // Throws CannotRun if the command cannot be started.
   AttemptResult make(const script::Script& script, const AttemptOptions& options = {});
 
+  // Call it while no attempt is being made.
+  void run_copies_in(process::Session session) { session_ = session; }
+
   const LiveOptions& options() const { return options_; }
   bool cancelled() const { return cancellation_.requested(); }
 
@@ -82,6 +85,7 @@ class Attempts {
   LiveOptions options_;
   const base::Cancellation& cancellation_;
   std::atomic<Manners> manners_ = Manners::unknown;
+  process::Session session_ = process::Session::own;
   std::optional<process::Spawner> spawner_;        // for a command
   std::optional<Switchboard> switchboard_;         // for a command that is not isolated
   base::FileDescriptor listener_;                  // for --listen

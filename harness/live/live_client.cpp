@@ -43,6 +43,8 @@ void LiveClient::meet_program() {
   if (controls_) return;
   give_up_if_it_throws([&] { first_run_ = quiet_host_.first_run(); });
   own_symptoms_ = first_run_.symptoms;
+  constexpr double busy = 0.1;  // cores; the usual 32 copies of such a program fill a small machine
+  if (first_run_.cores > busy) attempts_.run_copies_in(process::Session::shared);
   seats_.limit_to(attempts_.options().one_at_a_time ? 1 : copies_that_fit(first_run_));
   controls_.emplace(attempts_, harmless_script({}, first_run_.takes_selections, control_length(settings())));
 }

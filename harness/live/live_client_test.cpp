@@ -25,6 +25,7 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::Not;
 
+constexpr const char* ordinary_client = PIPESPEC_BINARY_DIR "/bin/pipespec-ordinary-client";
 constexpr std::string_view capture_script = "set 10ms first\nexpect captures 2\nsleep 100ms\n";
 
 // One program under test, with a directory for its files.
@@ -41,7 +42,7 @@ class Rig {
   // In `line`, the word `app` starts the test program.
   process::Command shell(std::string_view line) const {
     return {"sh", "-c", fmt::format("cd \"$1\"; app=$0; app() {{ exec \"$app\" . \"$@\"; }}; {}", line),
-            PIPESPEC_BINARY_DIR "/bin/pipespec-ordinary-client", directory_};
+            ordinary_client, directory_};
   }
   LiveClient& start(std::string_view line, bool isolate = true, Duration start_timeout = 60s) {
     return client_.emplace(LiveOptions{shell(line), isolate, start_timeout}, cancellation_);

@@ -29,7 +29,7 @@ Printed print_stream(Bytes stream) {
   Output json_output([&](std::string_view text) { json += text; });
   const auto as_text = text_printer(text_output);
   const auto as_json = json_printer(json_output);
-  for (const wire::Frame& frame : testing::frames_of(stream)) {
+  for (const wire::Frame& frame : test_support::frames_of(stream)) {
     as_text->print({}, frame);
     printed.damage = as_json->print({}, frame);
     json_output.flush();
@@ -85,10 +85,10 @@ TEST(Printer, KeepsEveryByteOfAStringAsText) {
 }
 
 TEST(Printer, GivesOneObjectForAPacketWhereverItIsDamaged) {
-  const ByteVector recording = testing::read_recording("armnn-19.11.client.bin");
+  const ByteVector recording = test_support::read_recording("armnn-19.11.client.bin");
   std::set<wire::PacketType> types;
   std::size_t damaged = 0;
-  for (const wire::Frame& frame : testing::frames_of(recording)) {
+  for (const wire::Frame& frame : test_support::frames_of(recording)) {
     if (!types.insert(frame.header.type).second) continue;
     for (std::size_t at = wire::header_size + 3; at < frame.bytes.size(); at += 12) {
       ByteVector packet(frame.bytes.begin(), frame.bytes.end());

@@ -67,11 +67,12 @@ Program::Program(Command command, const Launch& launch) : Program(std::string(co
   fork_supervisor(execution_of(std::move(command)), launch);
 }
 
-Program::Program(const Spawner& spawner, Duration time_to_end) : Program(spawner.name_) {
+Program::Program(const Spawner& spawner, Duration time_to_end, Session session) : Program(spawner.name_) {
   isolated_ = spawner.isolates_;
   start([&](int channel, int output) {
     const SupervisorReport given{.kind = SupervisorReport::Kind::given,
-                                 .value = static_cast<int>(time_to_end / std::chrono::milliseconds(1))};
+                                 .value = static_cast<int>(time_to_end / std::chrono::milliseconds(1)),
+                                 .session = session};
     send_report(given, input_.get(), channel_.get());
     send_report(given, output, channel_.get());
     send_report(given, channel, spawner.requests_.get());

@@ -31,6 +31,10 @@ struct Launch {
   Duration time_to_end = std::chrono::milliseconds(500);
 };
 
+// Linux may share the processors among sessions and not among threads. A light copy in a session of its own then runs
+// promptly on a busy machine. But many busy ones would starve the harness, so those share one.
+enum class Session : bool { own, shared };
+
 // A small process from which many copies of one command are started. To fork a process with a hundred busy threads
 // costs more than a whole conversation does. Several threads may use it at once.
 class Spawner {
@@ -53,7 +57,7 @@ class Spawner {
 class Program {
  public:
   explicit Program(Command command, const Launch& launch = {});
-  Program(const Spawner& spawner, Duration time_to_end);
+  Program(const Spawner& spawner, Duration time_to_end, Session session);
   // Runs `function` in a copy of this process, which then exits with status 0. An exception aborts the copy.
   explicit Program(const std::function<void()>& function, const Launch& launch = {});
   Program(const Program&) = delete;

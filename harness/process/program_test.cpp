@@ -126,7 +126,7 @@ TEST(Program, RefusesAListenerThatIsNotTheHosts) {
       [] {
         const auto foreign = listen_as_host();
         try {
-          static_cast<void>(Program(Command{"sleep", "500"}).connect());
+          std::ignore = Program(Command{"sleep", "500"}).connect();
         } catch (const CannotRun& refusal) {
           std::puts(refusal.what());
         }

@@ -15,7 +15,7 @@ class Sampler {
   std::optional<conversation::Sample> take(Family& family, pid_t main);
 
  private:
-  conversation::ThreadSample look_at(pid_t process, pid_t thread) const;
+  conversation::ThreadSample look_at(pid_t process, pid_t id) const;
 
   std::map<std::int64_t, conversation::ThreadSample> last_;
 };

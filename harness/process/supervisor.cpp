@@ -161,7 +161,6 @@ void spawn_supervisors(const std::function<void()>& body, Launch launch, int req
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
   static_cast<void>(std::signal(SIGCHLD, SIG_IGN));  // so that they need no reaping
-  // Linux may share the processors among sessions, so all copies have one: many busy ones then cannot starve us.
   setsid();
   prctl(PR_SET_NAME, "spawner");
   const int nothing = open("/dev/null", O_RDWR);
@@ -177,6 +176,7 @@ void spawn_supervisors(const std::function<void()>& body, Launch launch, int req
     base::FileDescriptor input;
     base::FileDescriptor output;
     if (!receive_report(channel, input) || !receive_report(channel, output)) _exit(0);
+    if (request->session == Session::own) setsid();
     launch.time_to_end = std::chrono::milliseconds(request->value);
     supervise(body, launch, {channel.get(), input.get(), output.get()});
   }

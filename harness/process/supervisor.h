@@ -27,7 +27,8 @@ struct SupervisorReport {
   Kind kind;
   pid_t pid = 0;
   int value = 0;
-  bool last = false;  // reaped: none of the program's processes is left
+  bool last = false;               // reaped: none of the program's processes is left
+  Session session = Session::own;  // given
 };
 
 struct SupervisorDescriptors {

@@ -10,19 +10,19 @@ namespace pipespec::recordings {
 namespace {
 
 TEST(FileKind, ARecordingIsOneWhereverItIsCut) {
-  const ByteVector real = testing::read_recording("armnn-21.08.client.bin");
+  const ByteVector real = test_support::read_recording("armnn-21.08.client.bin");
   const ByteVector big_endian = to_bytes(wire::Metadata{}, ByteOrder::big);
   for (const ByteVector& stream : {real, big_endian}) {
     for (std::size_t size = 1; size < 50; ++size)
       EXPECT_EQ(kind_of_file(Bytes(stream).first(size)), FileKind::client_recording) << size;
   }
-  const ByteVector host = testing::read_recording("armnn-21.08.host.bin");
+  const ByteVector host = test_support::read_recording("armnn-21.08.host.bin");
   for (std::size_t size = 3; size < host.size(); ++size)
     EXPECT_EQ(kind_of_file(Bytes(host).first(size)), FileKind::host_recording) << size;
 }
 
 TEST(FileKind, ARecordingIsOneHoweverItsFrontIsDamaged) {
-  const ByteVector real = testing::read_recording("armnn-21.08.client.bin");
+  const ByteVector real = test_support::read_recording("armnn-21.08.client.bin");
   for (std::size_t at = 0; at < 48; ++at) {
     for (const std::uint8_t flip : ByteVector{0x01, 0xff}) {
       ByteVector damaged = real;
@@ -30,7 +30,7 @@ TEST(FileKind, ARecordingIsOneHoweverItsFrontIsDamaged) {
       EXPECT_EQ(kind_of_file(damaged), FileKind::client_recording) << at;
     }
   }
-  for (const wire::Frame& frame : testing::frames_of(real))
+  for (const wire::Frame& frame : test_support::frames_of(real))
     EXPECT_TRUE(kind_of_file(Bytes(real).subspan(frame.header.offset))) << frame.header.offset;
   for (const std::string stray : {"\n", "12345678", "some log line\n"})
     EXPECT_EQ(kind_of_file(as_bytes(stray + std::string(as_text(real)))), FileKind::client_recording) << stray;

@@ -123,6 +123,7 @@ Rows untested_rows(const Run& run) {
   };
   for (const Untested& one : run.untested()) add(one.what, one.reason, one.ids());
   std::vector<std::string_view> left_out;
+  left_out.reserve(run.left_out.size());
   for (const LeftOut& one : run.left_out) left_out.emplace_back(one.id);
   if (!left_out.empty()) add("left out", "the options did not pick them", left_out);
   return rows;

@@ -17,7 +17,7 @@ std::string entry_line(const KnownFailure& entry) {
 // A user's script may have any name. `?` stands for each byte that a glob or the file's syntax would misread.
 std::string glob_for(std::string id) {
   const auto is_special = [](unsigned char c) {
-    return std::isalnum(c) == 0 && !std::string_view("/+-._").contains(c);
+    return std::isalnum(c) == 0 && !std::string_view("/+-._").contains(static_cast<char>(c));
   };
   std::ranges::replace_if(id, is_special, '?');
   return id;

@@ -88,7 +88,7 @@ TEST(Reports, JUnitCountsEachVerdict) {
 // Programs that read format 1 rely on every key of the sample, with its meaning.
 TEST(Reports, JsonKeepsEveryKeyOfFormatOne) {
   const auto sample =
-      nlohmann::json::parse(testing::read_text_file(PIPESPEC_SOURCE_DIR "/harness/report/report-format-1.json"))
+      nlohmann::json::parse(test_support::read_text_file(PIPESPEC_SOURCE_DIR "/harness/report/report-format-1.json"))
           .flatten();
   CaseResult died = death_in("survival/hang-up");
   died.outcome.findings[0].ending = {"SIGABRT", {}, "last words\n"};
@@ -146,7 +146,7 @@ TEST(KnownFailures, AreNotLostToARunThatJudgesNothing) {
   std::ofstream(path) << "capture.stops *";
   ReportFiles files({.known_failures = path}, {}, path);
   files.write(run_of({case_with("a/1", Verdict::inconclusive)}));
-  EXPECT_EQ(testing::read_text_file(path), "capture.stops *");
+  EXPECT_EQ(test_support::read_text_file(path), "capture.stops *");
   std::filesystem::remove(path);
 }
 
@@ -222,16 +222,16 @@ TEST(OutputFile, AppearsWholeOrNotAtAll) {
   base::OutputFile file(folder / "report");
   file.write("whole");
   file.commit();
-  EXPECT_EQ(testing::read_text_file(folder / "report"), "whole");
+  EXPECT_EQ(test_support::read_text_file(folder / "report"), "whole");
   EXPECT_THROW(ReportFiles({.json = folder / "." / "report"}, {folder / "report"}), std::runtime_error);
-  EXPECT_EQ(testing::read_text_file(folder / "report"), "whole");
+  EXPECT_EQ(test_support::read_text_file(folder / "report"), "whole");
   EXPECT_THROW(base::OutputFile(folder / "missing" / "report"), std::system_error);
   EXPECT_THROW(base::OutputFile{folder}, std::system_error);
   remove_all(folder);
 }
 
 TEST(RuleReference, TheDocsHaveTodaysCatalogue) {
-  EXPECT_TRUE(testing::read_text_file(PIPESPEC_SOURCE_DIR "/docs/rules.md") == rule_reference_markdown())
+  EXPECT_TRUE(test_support::read_text_file(PIPESPEC_SOURCE_DIR "/docs/rules.md") == rule_reference_markdown())
       << "run: pipespec rules --markdown > docs/rules.md";
 }
 

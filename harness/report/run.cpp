@@ -25,6 +25,7 @@ std::string_view pipespec_version() { return PIPESPEC_VERSION; }
 
 std::vector<std::string_view> Untested::ids() const {
   std::vector<std::string_view> all;
+  all.reserve(cases.size());
   for (const CaseResult* result : cases) all.emplace_back(result->id);
   return all;
 }

@@ -25,7 +25,7 @@ std::vector<std::string> ids_at(Level level, const std::vector<Finding>& finding
 }
 
 std::vector<Finding> check_file(const std::string& name) {
-  return check_recording(testing::read_recording(name + ".client.bin"));
+  return check_recording(test_support::read_recording(name + ".client.bin"));
 }
 
 ByteVector stream_of(const std::vector<wire::Packet>& packets) {
@@ -75,7 +75,7 @@ TEST(Recordings, EachDefectIsPlacedWhereItFirstShows) {
 }
 
 TEST(Recordings, ACutFileIsAFramingFault) {
-  const ByteVector stream = testing::read_recording("armnn-21.08.client.bin");
+  const ByteVector stream = test_support::read_recording("armnn-21.08.client.bin");
   EXPECT_THAT(ids_at(Level::must, check_recording(Bytes(stream).first(500))), ElementsAre("framing.packets-whole"));
 }
 
@@ -117,7 +117,7 @@ TEST(Recordings, AnUndeclaredGuidMayHaveBeenLostInAStall) {
 
 std::vector<Finding> check_live(const std::string& name) {
   using enum conversation::EventKind;
-  const ByteVector stream = testing::read_recording(name + ".client.bin");
+  const ByteVector stream = test_support::read_recording(name + ".client.bin");
   const std::size_t metadata_size = wire::header_size + wire::Reader(stream, ByteOrder::little).record<8>(0)->u32<4>();
   Checker checker({});
   checker.on({connected});
@@ -172,7 +172,7 @@ TEST(Guids, ReuseIsSeenWhetherTheyCountUpOrNot) {
 }
 
 TEST(Guids, PastTheLimitThereIsNoVerdict) {
-  const ByteVector stream = testing::read_recording("armnn-20.08-timeline.client.bin");
+  const ByteVector stream = test_support::read_recording("armnn-20.08-timeline.client.bin");
   Checker checker({.source = Source::recording, .max_guids = 100});
   checker.on({.kind = conversation::EventKind::bytes, .bytes = stream});
   checker.on({conversation::EventKind::finished});

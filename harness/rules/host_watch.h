@@ -31,7 +31,7 @@ class HostWatch {
   bool settled(Time time) const;
   // Whether so many clients are connected that the host may turn the next away.
   bool crowded() const;
-  Service service(conversation::ConnectionId connection) const;
+  Service service(conversation::ConnectionId id) const;
   // The host has failed a client, so going on would only add findings that follow from it.
   bool broken() const { return broken_; }
   // Why the first client that was a culprit was one. Empty if none was.

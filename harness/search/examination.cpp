@@ -196,7 +196,7 @@ class Examination {
       return worth_trying(edit) ? fails(edit, haste_, stopped) : std::nullopt;
     };
     const Edits edits = scripts_with(cause_.commands, std::bind_front(&Side::other_kinds, &lab_.side));
-    run_trials(edits, lab_.stop, trial, [&](const Commands& edit, std::optional<rules::Finding> finding) {
+    run_trials(edits, lab_.stop, trial, [&](const Commands& edit, const std::optional<rules::Finding>& finding) {
       const Acts retyped = finding ? acts_of(edit) : Acts();
       for (std::size_t at = 0; at < acts.size() && retyped.size() == acts.size(); ++at)
         other_kinds[at] += ((acts[at].traits ^ retyped[at].traits) & packet_kinds) != 0 ? 1 : 0;

@@ -105,7 +105,8 @@ Trigger::Trigger(Acts acts) : acts_(std::move(acts)) {
 std::optional<std::size_t> Trigger::found_in(std::span<const Act> acts) const {
   auto wanted = acts_.begin();
   for (auto act = acts.begin(); act != acts.end() && wanted != acts_.end(); ++act) {
-    if ((wanted->traits & ~act->traits) == 0 && ++wanted == acts_.end()) return act->command;
+    if ((wanted->traits & ~act->traits) != 0) continue;
+    if (++wanted == acts_.end()) return act->command;
   }
   return std::nullopt;
 }

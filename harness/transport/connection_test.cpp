@@ -94,8 +94,8 @@ TEST_F(ConnectionTest, TheRecorderKeepsWhatPassedInFilesForEachConnection) {
     EXPECT_EQ(send_some(host, as_bytes(file)), file.size());
     EXPECT_EQ(connection->read(room, 1h), file.size());
     EXPECT_TRUE(connection->close());
-    EXPECT_EQ(testing::read_text_file(folder + file + ".client.bin"), "a");
-    EXPECT_EQ(testing::read_text_file(folder + file + ".host.bin"), file);
+    EXPECT_EQ(test_support::read_text_file(folder + file + ".client.bin"), "a");
+    EXPECT_EQ(test_support::read_text_file(folder + file + ".host.bin"), file);
   }
 }
 
@@ -113,7 +113,7 @@ TEST_F(ConnectionTest, TheRecorderLeavesWhateverIsLeftOfEarlierRunsAlone) {
   EXPECT_TRUE(one());
   EXPECT_EQ(names.back(), "/run.4-4");
   EXPECT_FALSE(std::filesystem::exists(folder + "/run.4-3.client.bin"));
-  for (const std::string& file : leftovers) EXPECT_EQ(testing::read_text_file(folder + file), "earlier");
+  for (const std::string& file : leftovers) EXPECT_EQ(test_support::read_text_file(folder + file), "earlier");
 }
 
 TEST_F(ConnectionTest, ClosingWithCommandsUnreadIsNoResetToTheHost) {
@@ -151,8 +151,8 @@ TEST_F(ConnectionTest, TheRecorderReportsAFileThatItCannotWrite) {
 }
 
 TEST(FileOnly, AnswersRealArmNnAndDeliversEverythingOnClose) {
-  const ByteVector stream = testing::read_recording("armnn-21.08.client.bin");
-  const std::vector<wire::Frame> frames = testing::frames_of(stream);
+  const ByteVector stream = test_support::read_recording("armnn-21.08.client.bin");
+  const std::vector<wire::Frame> frames = test_support::frames_of(stream);
   ByteVector seen;
   std::ptrdiff_t captures = 0;
   FileOnlyOptions options{.period = 25ms};

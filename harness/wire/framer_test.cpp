@@ -9,8 +9,8 @@ namespace pipespec::wire {
 namespace {
 
 TEST(Framer, GivesTheSamePacketsWhateverTheSizeOfTheReads) {
-  const ByteVector stream = testing::read_recording("armnn-21.08.client.bin");
-  const auto whole = testing::frames_of(stream);
+  const ByteVector stream = test_support::read_recording("armnn-21.08.client.bin");
+  const auto whole = test_support::frames_of(stream);
   ASSERT_EQ(whole.size(), 32U);
   for (const std::size_t piece : {1, 3, 7, 8, 9, 12, 100, 4096}) {
     Framer framer;

@@ -11,15 +11,15 @@ namespace {
 std::vector<Packet> packets_of(Bytes stream) {
   PacketDecoder decoder;
   std::vector<Packet> packets;
-  for (const Frame& frame : testing::frames_of(stream)) packets.push_back(decoder.decode(frame).value());
+  for (const Frame& frame : test_support::frames_of(stream)) packets.push_back(decoder.decode(frame).value());
   return packets;
 }
 
 TEST(Packet, EncodesWhatArmNnSentByteForByte) {
   for (const char* name : {"armnn-21.08.client.bin", "armnn-21.08.host.bin", "armnn-20.08-commands.client.bin"}) {
-    const ByteVector stream = testing::read_recording(name);
+    const ByteVector stream = test_support::read_recording(name);
     PacketDecoder decoder;
-    for (const Frame& frame : testing::frames_of(stream)) {
+    for (const Frame& frame : test_support::frames_of(stream)) {
       ByteVector ours = to_bytes(decoder.decode(frame).value(), frame.order);
       if (frame.header.type == PacketType::timeline_directory) {  // Arm NN's is four bytes short
         ours.resize(ours.size() - 4);
@@ -31,7 +31,7 @@ TEST(Packet, EncodesWhatArmNnSentByteForByte) {
 }
 
 TEST(Packet, SurvivesTheOtherByteOrder) {
-  auto packets = packets_of(testing::read_recording("armnn-21.08.client.bin"));
+  auto packets = packets_of(test_support::read_recording("armnn-21.08.client.bin"));
   packets.emplace_back(JobSelection{0x0102030405060708, {1, 0x1234}});
   packets.emplace_back(Capture{CaptureKind::post_job, 5, 6, {{7, 8}}});
   ByteVector big;
@@ -48,7 +48,7 @@ TEST(Packet, PacksHalvesAsOneBigEndianWord) {
 }
 
 TEST(Packet, SaysWhenThereIsNoRoom) {
-  for (const Packet& packet : packets_of(testing::read_recording("armnn-21.08.client.bin"))) {
+  for (const Packet& packet : packets_of(test_support::read_recording("armnn-21.08.client.bin"))) {
     ByteVector room(encoded_size(packet) - 1);
     EXPECT_EQ(encode(packet, native_order, room), Encoded(std::unexpect, EncodeError::no_room));
   }
@@ -63,8 +63,8 @@ TEST(Packet, DetectsEachRecordedDirectoryLayout) {
                                                                 {"armnn-20.02.client.bin", {true, true}},
                                                                 {"armnn-20.05.client.bin", {false, false}}};
   for (const auto& [name, layout] : recordings) {
-    const ByteVector stream = testing::read_recording(name);
-    const auto frames = testing::frames_of(stream);
+    const ByteVector stream = test_support::read_recording(name);
+    const auto frames = test_support::frames_of(stream);
     const auto frame = std::ranges::find(frames, PacketType::directory, [](const Frame& f) { return f.header.type; });
     EXPECT_EQ(DirectoryView::open(frame->body(), frame->order).value().layout(), layout) << name;
     EXPECT_EQ(packets_of(stream).size(), frames.size()) << name;
@@ -72,8 +72,8 @@ TEST(Packet, DetectsEachRecordedDirectoryLayout) {
 }
 
 TEST(Packet, PointsAtTheNameOffsetThatWasInWords) {
-  const ByteVector stream = testing::read_recording("defect-name-offset-in-words.client.bin");
-  const Frame frame = testing::frames_of(stream).at(1);
+  const ByteVector stream = test_support::read_recording("defect-name-offset-in-words.client.bin");
+  const Frame frame = test_support::frames_of(stream).at(1);
   const DecodeError error = PacketDecoder().decode(frame).error();
   EXPECT_EQ(frame.header.offset + header_size + error.at, 196U);
   EXPECT_EQ(describe(error), "device 0's name offset 2 leads to a length of 131074, which runs past the packet");

@@ -8,7 +8,7 @@
 
 #include "wire/framer.h"
 
-namespace pipespec::testing {
+namespace pipespec::test_support {
 
 inline std::string read_text_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
@@ -32,4 +32,4 @@ inline std::vector<wire::Frame> frames_of(Bytes stream) {
   return frames;
 }
 
-}  // namespace pipespec::testing
+}  // namespace pipespec::test_support
