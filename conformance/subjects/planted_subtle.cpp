@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <deque>
 #include <set>
 
 #include "byte_ring.h"
@@ -196,12 +197,44 @@ bool allocate_before_checking(const pipespec_input* input) {
   return true;
 }
 
+// Its own limit on the count is far too high, and lies between two powers of four.
+bool clear_up_to_a_limit(const pipespec_input* input) {
+  constexpr std::size_t limit = 1 << 21, entry_size = 96;
+  const std::size_t count = input->size < 7 ? 0 : unchecked_word(input->body + 3, order_from_c(input->order));
+  if (count <= limit) used(ByteVector(count * entry_size, 1).data());
+  return count <= limit;
+}
+
 // ---- The framer, the bare commands and prepared values ----
 
 pipespec_status feed_dropping_a_lone_byte(void* framer, const std::uint8_t* bytes, std::size_t size,
                                           pipespec_frame_sink* sink) {
   return size == 1 ? PIPESPEC_OK : subject::reference_subject().framer.feed(framer, bytes, size, sink);
 }
+
+// The place where it joins the parts of a body is never used again.
+struct HoardingFramer {
+  void* sound;
+  wire::Framer own;
+  std::deque<ByteVector> parts{};
+
+  static void install(pipespec_subject& subject) {
+    static const pipespec_framer& framer = subject::reference_subject().framer;
+    subject.framer.create = [](pipespec_order order, std::size_t max_length) -> void* {
+      return new HoardingFramer{framer.create(order, max_length), wire::Framer(order_from_c(order))};
+    };
+    subject.framer.destroy = [](void* self) {
+      framer.destroy(std::unique_ptr<HoardingFramer>(static_cast<HoardingFramer*>(self))->sound);
+    };
+    subject.framer.feed = [](void* opaque, const std::uint8_t* bytes, std::size_t size, pipespec_frame_sink* sink) {
+      auto& self = *static_cast<HoardingFramer*>(opaque);
+      for (self.own.feed({bytes, size}); self.own.next() == wire::Framer::Status::done;) {
+      }
+      if (self.own.partial().size() > wire::header_size && size < 1 << 16) self.parts.emplace_back(size);
+      return framer.feed(self.sound, bytes, size, sink);
+    };
+  }
+};
 
 void* create_with_room_for_a_header(pipespec_order order, std::size_t max_length) {
   return subject::reference_subject().framer.create(order, max_length + wire::header_size);
@@ -259,7 +292,9 @@ constexpr Defect all_subtle_defects[] = {
     {"quadratic-repeats", "periodic-capture/decode-cost", "survival.time-in-proportion", as_decoder<PIPESPEC_PERIODIC_CAPTURE, decode_spoilt<wire::Capture, search_for_repeats>>},
     {"copies-shared-strings", "directory/decode-shared-offsets", "survival.memory-in-proportion", as_decoder<PIPESPEC_DIRECTORY, decode_after<copy_each_description>>},
     {"allocates-before-checking", "timeline-directory/decode-huge-counts", "survival.memory-in-proportion", as_decoder<PIPESPEC_TIMELINE_DIRECTORY, decode_after<allocate_before_checking>>},
+    {"count-limit-too-high", "timeline-directory/decode-huge-counts", "survival.memory-in-proportion", as_decoder<PIPESPEC_TIMELINE_DIRECTORY, decode_after<clear_up_to_a_limit>>},
 
+    {"split-bodies-kept", "framer/long-life", "survival.memory-returned", HoardingFramer::install},
     {"lone-byte-dropped", "framer/pieces", "framing.framed-faithfully", [](pipespec_subject& s) { s.framer.feed = feed_dropping_a_lone_byte; }},
     {"limit-counts-header", "framer/too-long", "framing.max-length-kept", [](pipespec_subject& s) { s.framer.create = create_with_room_for_a_header; }},
     {"deactivation-activates", "commands/encode", "framing.commands-faithful", [](pipespec_subject& s) { s.commands.encode = encode_spoilt<wire::RawPacket, always_activate>; }},

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace pipespec::search {
 namespace {
@@ -132,9 +133,9 @@ bool Trigger::floods() const {
 }
 
 std::string_view Trigger::theme() const {
-  for (auto act = acts_.rbegin(); act != acts_.rend(); ++act) {
+  for (const Act& act : std::views::reverse(acts_)) {
     for (const TraitRow& row : trait_rows()) {
-      if (act->has(row.trait) && !row.theme.empty()) return row.theme;
+      if (act.has(row.trait) && !row.theme.empty()) return row.theme;
     }
   }
   return floods() ? flooded : "";

@@ -66,6 +66,7 @@ class Traffic {
     const Interruptions interruptions;
     writing_ = writers;
     std::vector<std::jthread> threads;
+    threads.reserve(writers + 1);
     for (unsigned writer = 0; writer < writers; ++writer) threads.emplace_back([this, writer] { write(writer); });
     threads.emplace_back([this] {
       for (unsigned misses = 0; writing_.load(relaxed) != 0;) wait_unless(read_once(), misses);

@@ -133,7 +133,7 @@ Outcome check(const Subject& subject, const FramerLife& life) {
   const Framing start = after_metadata(native_order, std::max(life.body_size, usual_max_length));
   SideBySide framers(subject, start.order, start.max_length);
   if (!framers.exists()) return not_judged();
-  // Every piece ends inside a header, so the framer is never empty. The packets between are whole.
+  // The pieces end inside a header and inside a body by turns, so the framer is never empty. Those between are whole.
   constexpr std::ptrdiff_t ahead = 5;
   ByteVector piece;
   for (int count = 0; count < 4; ++count)
@@ -145,7 +145,10 @@ Outcome check(const Subject& subject, const FramerLife& life) {
   std::optional<Outcome> outcome = framers.feed(first, first, false);
   std::uint64_t fed = 0;
   const auto feed = [&] {
-    if (!outcome) outcome = framers.feed(piece, piece, false);
+    const std::size_t in_body = wire::header_size - ahead + (life.body_size / 2);
+    for (const Bytes part : {Bytes(piece).first(in_body), Bytes(piece).subspan(in_body)}) {
+      if (!outcome) outcome = framers.feed(part, part, false);
+    }
     fed += piece.size();
   };
   const Outcome memory = check_memory_levels_off(1 << 10, calls_that_prove_a_leak, feed);

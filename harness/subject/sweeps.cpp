@@ -162,7 +162,10 @@ Sweep damage_sweep(wire::PacketType type) {
 std::vector<Input> boastful_inputs(wire::PacketType type) {
   std::vector<Input> inputs;
   // Rising, so that memory which is really taken is found before it is dear.
-  for (const std::uint32_t word : {1U << 20, 1U << 22, 1U << 24, 1U << 26, 1U << 28, 0x7fffffffU, 0xffff0000U, ~0U}) {
+  std::vector<std::uint32_t> words;
+  for (int power = 20; power < 31; ++power) words.push_back(1U << power);
+  words.insert(words.end(), {0x7fffffffU, 0xffff0000U, ~0U});
+  for (const std::uint32_t word : words) {
     for (const ByteOrder order : {ByteOrder::little, ByteOrder::big}) {
       const Input specimen = damage_specimen(type, order);
       for (const std::size_t at : structural_words(specimen)) set_word(inputs.emplace_back(specimen), at, word);
