@@ -193,6 +193,7 @@ int main(int argc, char** argv) {
     if (!socket && is("exits-without-descriptors")) return 1;
     socket ? take(std::move(socket)) : std::this_thread::sleep_for(std::chrono::milliseconds(20));
     if (is("listens-once")) break;
+    if (is("naps")) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
   listener->reset();
   pause();

@@ -34,6 +34,7 @@ bool entails(rules::RuleId cause, rules::RuleId effect) {
   static constexpr rules::RuleId entailments[][2] = {
       {"selection.echo-asked-for", "selection.echo-matches"},  // each later echo is paired with the wrong command
       {"selection.echo-asked-for", "selection.stop-echoed-as-stop"}, {"capture.stops", "capture.only-selected"},
+      {"directory.uids-unique", "capture.every-uid-arrives"},         // the uids of one counter stand for the other
       {"timeline.deactivation-stops", "timeline.activation-starts"},  // what never stopped does not start again
       {"timeline.directory-first", "timeline.guids-declared-first"},  // the unreadable messages declared them
   };
@@ -213,17 +214,27 @@ class Grouping {
     return !unusual.empty() && odds(run_.finding(one), kinds_in(run_.result(one), false), unusual).spared != 0;
   }
 
+  // A reader that is out of step may also hang up on what it takes for nonsense.
   const Circumstance* garbling_in(Sighting one) const {
     const Finding& finding = run_.finding(one);
     const Circumstance* trigger = trigger_in(run_.result(one));
-    const bool misread = finding.rule->level == rules::Level::must && !is_vague(finding);
+    const bool misread =
+        finding.rule->level == rules::Level::must && (!is_vague(finding) || finding.rule == "survival.connection-kept");
     return misread && trigger != nullptr && !trigger->garbled.empty() && needs_unusual(one) ? trigger : nullptr;
   }
 
   bool garbled_alike(Sighting plain, Sighting other) const {
     const Circumstance* garbling = garbling_in(plain);
-    return garbling != nullptr && garbling_in(other) != nullptr &&
-           kinds_in(run_.result(other)).contains(garbling->kind);
+    if (garbling != nullptr && garbling_in(other) != nullptr)
+      return kinds_in(run_.result(other)).contains(garbling->kind);
+    // A writer that tears a packet breaks whichever rule the stray bytes happen to meet.
+    const auto is_torn = [&](Sighting one) {
+      const Finding& finding = run_.finding(one);
+      return finding.place && finding.rule->loss != rules::Loss::excuses && needs_unusual(one);
+    };
+    return is_torn(plain) && is_torn(other) &&
+           (loses_framing(run_.finding(plain)) || loses_framing(run_.finding(other))) &&
+           trigger_in(run_.result(plain))->kind == trigger_in(run_.result(other))->kind;
   }
 
   // The rule's basis speaks of gatord, but this defect takes something that gatord does not do.
@@ -287,6 +298,10 @@ std::string symptom_of(const Finding& finding) {
 
 std::size_t origin_of(std::span<const Finding> findings, std::size_t index) {
   const Finding& finding = findings[index];
+  // What loss may explain is no news beside a failure of the same conversation.
+  const auto must = std::ranges::find(findings, rules::Level::must, &Finding::level);
+  if (is_softened(finding) && finding.rule->loss == rules::Loss::excuses && must != findings.end())
+    return origin_of(findings, static_cast<std::size_t>(must - findings.begin()));
   const auto lost = std::ranges::find_if(findings, loses_framing);
   const auto lost_index = static_cast<std::size_t>(lost - findings.begin());
   if (lost == findings.end() || finding.ending) return index;

@@ -45,6 +45,7 @@ void HostWatch::on(const conversation::Event& event) {
     default: break;
   }
   if (settings_.source == Source::recording && connections_.empty()) on_connected(event);
+  if (event.kind == EventKind::took) reached_ = std::max(reached_, event.connection);
   const auto found = connections_.find(event.connection);
   if (found == connections_.end()) return;
   Connection& connection = found->second;
@@ -144,10 +145,15 @@ bool HostWatch::owed(const Connection& connection) const {
          settings_.source == Source::live;
 }
 
-// A host that is slow with each ack keeps the next client waiting, but has not shut it out.
+// A host that is slow with each ack keeps the next client waiting, but has not shut it out. Nor has one that is still
+// working through the connections that were queued before it, though their clients have gone.
 Time HostWatch::ack_deadline(const Connection& connection) const {
   if (!owed(connection) || connection.commands.acked() || !connection.client.status().metadata) return never;
-  return std::max(connection.progress, last_first_ack_) + settings_.patience();
+  constexpr conversation::ConnectionId longest_queue = 256;  // twice the usual argument of listen()
+  constexpr int queued_in_a_patience = 20;                   // 200 ms each
+  const auto queued = std::min(connection.id - std::min(connection.id, reached_ + 1), longest_queue);
+  return std::max(connection.progress, last_first_ack_) + settings_.patience() +
+         (settings_.patience() * queued / queued_in_a_patience);
 }
 
 // A host may leave a packet in the socket until all of it is there, if all of it fits.

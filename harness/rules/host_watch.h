@@ -81,6 +81,7 @@ class HostWatch {
   std::map<conversation::ConnectionId, Connection> connections_;
   Time now_{};
   Time last_first_ack_{};
+  conversation::ConnectionId reached_ = 0;  // the latest connection that the host has been seen to read
   Time crowded_until_{};
   std::size_t open_ = 0;
   std::uint64_t packets_ = 0;
