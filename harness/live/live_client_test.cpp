@@ -56,6 +56,7 @@ class Rig {
     std::vector<std::future<rules::Outcome>> runs(count);
     for (auto& one : runs) one = std::async(std::launch::async, [&] { return run(text, observer); });
     std::vector<Verdict> verdicts;
+    verdicts.reserve(count);
     for (auto& one : runs) verdicts.push_back(one.get().verdict);
     return verdicts;
   }

@@ -7,7 +7,8 @@ namespace {
 
 constexpr Duration sampling_interval = std::chrono::milliseconds(100);
 constexpr Duration baseline_interval = std::chrono::milliseconds(250);
-// A program with very many threads is sampled less often, so that it costs at most this part of a core.
+// A program with very many threads is sampled less often, so that it costs at most this part of a core. But not
+// while their number rises, since a trend takes several samples.
 constexpr int rests_per_sample = 50;
 
 }  // namespace
@@ -45,6 +46,8 @@ void ProgramProbe::look(conversation::Actor& actor, conversation::ConnectionId c
   auto taken = sampler_.take(family, main);
   due_ = now + std::max(sampling_interval, (base::now(CLOCK_THREAD_CPUTIME_ID) - cpu_before) * rests_per_sample);
   if (!taken) return;
+  const std::int64_t threads = taken->held.of(conversation::Resource::threads);
+  if (threads > std::exchange(most_threads_, std::max(most_threads_, threads))) due_ = now + sampling_interval;
   taken->printed = static_cast<std::int64_t>(printed);
   actor.on({.kind = sample, .time = base::now(), .side = side_, .connection = connection, .sample = &*taken});
 }

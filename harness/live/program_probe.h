@@ -36,6 +36,7 @@ class ProgramProbe {
   const SharedBaseline& baseline_;
   process::Sampler sampler_;
   Time due_{};
+  std::int64_t most_threads_ = 0;
   Duration baseline_told_ = Duration::min();
 };
 

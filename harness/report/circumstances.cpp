@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "rules/limit.h"
+#include "rules/packet_checks.h"
 #include "wire/packet.h"
 
 namespace pipespec::report {
@@ -32,6 +34,17 @@ Circumstance selection_of(const wire::Frame& frame) {
                                                                           : "");
 }
 
+bool names_unknown_uid(const wire::Frame& frame, const rules::CounterIndex& index) {
+  const auto has_unknown = [&](const auto& selection) {
+    return selection && !index.counters.empty() &&
+           std::ranges::any_of(selection->uids.to_vector(),
+                               [&](std::uint16_t uid) { return index.find(uid) == nullptr; });
+  };
+  return frame.header.type == wire::PacketType::job_selection
+             ? has_unknown(wire::decode_job_selection(frame.body(), frame.order))
+             : has_unknown(wire::decode_periodic_selection(frame.body(), frame.order));
+}
+
 }  // namespace
 
 void CircumstanceLog::add(Circumstance circumstance) {
@@ -41,17 +54,13 @@ void CircumstanceLog::add(Circumstance circumstance) {
 
 void CircumstanceLog::on(const conversation::Event& event) {
   using enum conversation::EventKind;
-  constexpr std::size_t up_to_magic = wire::header_size + 4;
   Connection& connection = connections_[event.connection];
   if (event.kind == connected) {
     connection = {event.time};
     if (event.connection > 1) add({"there is a second connection"});
     if (event.connection >= many_connections) add({"there are many connections"});
   }
-  if (event.kind == bytes && event.side == conversation::Side::client) {
-    append(connection.first_bytes,
-           event.bytes.first(std::min(event.bytes.size(), up_to_magic - connection.first_bytes.size())));
-  }
+  if (event.kind == bytes && event.side == conversation::Side::client) hear(connection, event.bytes);
   if (event.side != conversation::Side::host) return;
   if (event.kind == bytes) on_write(connection, event);
   connection.stalled = event.kind == stalled || (connection.stalled && event.kind != resumed);
@@ -61,8 +70,21 @@ void CircumstanceLog::on(const conversation::Event& event) {
   add({"the host goes away", "the host " + describe(event)});
 }
 
+void CircumstanceLog::hear(Connection& connection, Bytes bytes) try {
+  if (connection.counters) return;
+  for (connection.heard.feed(bytes); connection.heard.next() == wire::Framer::Status::done;) {
+    if (connection.heard.frame().header.type != wire::PacketType::directory) continue;
+    rules::Findings ignored;
+    rules::Layouts layouts;
+    connection.counters = check_directory(connection.heard.frame(), ignored, layouts).value_or(rules::CounterIndex());
+    return;
+  }
+} catch (const rules::LimitExceeded&) {
+  connection.counters.emplace();
+}
+
 void CircumstanceLog::on_write(Connection& connection, const conversation::Event& event) {
-  if (!connection.written) connection.written.emplace(wire::detect_order(connection.first_bytes));
+  if (!connection.written) connection.written.emplace(connection.heard.order());
   wire::Framer& written = *connection.written;
   written.feed(event.bytes);
   std::size_t whole = 0;
@@ -100,7 +122,12 @@ void CircumstanceLog::on_command(Connection& connection, const wire::Frame& fram
   const wire::PacketType type = frame.header.type;
   if (!may_send(wire::Sender::host, type)) return;
   if (type != ack && !connection.acked) add({"a command comes before the ack"});
-  if (type == periodic_selection || type == job_selection) return add(selection_of(frame));
+  if (type == periodic_selection || type == job_selection) {
+    add(selection_of(frame));
+    if (connection.counters && names_unknown_uid(frame, *connection.counters))
+      add({"the host selects a uid that is not in the directory"});
+    return;
+  }
   if (frame.header.length != 0) return add({"a command that should be empty has a body"});
   if (type == directory_request) return add(ordinary("the host asks for the directory"));
   if (type == activate_timeline) return add(ordinary("the host activates the timeline"));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "conversation/event.h"
+#include "rules/counter_index.h"
 #include "wire/framer.h"
 
 namespace pipespec::report {
@@ -35,7 +36,8 @@ class CircumstanceLog {
  private:
   struct Connection {
     Time opened_at{};
-    ByteVector first_bytes{};  // of the client, which tell its byte order
+    wire::Framer heard{};  // up to the client's first directory
+    std::optional<rules::CounterIndex> counters{};
     std::optional<wire::Framer> written{};
     bool acked = false;
     bool stalled = false;
@@ -43,6 +45,7 @@ class CircumstanceLog {
   };
 
   void add(Circumstance circumstance);
+  static void hear(Connection& connection, Bytes bytes);
   void on_write(Connection& connection, const conversation::Event& event);
   void on_header(const wire::Header& header);
   void on_command(Connection& connection, const wire::Frame& frame, Time now);
