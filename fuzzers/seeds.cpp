@@ -50,6 +50,24 @@ void add_transcript(Seeds& seeds, const Target& target, std::string_view text) {
   add_packets(seeds, target, host);
 }
 
+// The watch on the program takes many seconds, which fit only without the bytes and with few of the samples.
+void add_samples(Seeds& seeds, const Target& target, std::string_view text) {
+  using enum conversation::EventKind;
+  constexpr Duration spacing = std::chrono::milliseconds(700);
+  constexpr std::size_t room_for_the_end = 1024;
+  std::string thinned;
+  std::map<conversation::EventKind, Time> due;
+  conversation::TranscriptReader reader(
+      [&](const conversation::TranscriptHeader& header) { thinned = transcript_text(header); },
+      [&](const conversation::Event& event) {
+        const bool fits = thinned.size() + room_for_the_end < target.max_size || event.kind == finished;
+        if (!fits || event.kind == bytes || event.kind == clock || event.time < due[event.kind]) return;
+        due[event.kind] = event.time + spacing;
+        thinned += transcript_text(event);
+      });
+  if (reader.feed(text) && due.contains(sample)) seeds.emplace_back(thinned.begin(), thinned.end());
+}
+
 // As it is, and under the name of each legal variant and each planted fault that it catches.
 void add_script(Seeds& seeds, std::string_view path, std::string_view text) {
   seeds.emplace_back(text.begin(), text.end());
@@ -64,6 +82,7 @@ Seeds seeds_from(const Target& target, std::string_view name, std::string_view c
   Seeds seeds;
   if (content.starts_with(conversation::transcript_signature)) {
     add_transcript(seeds, target, content);
+    if (target.format == Format::transcript) add_samples(seeds, target, content);
   } else if (name.ends_with(".pipe")) {
     if (target.format == Format::script) add_script(seeds, name, content);
   } else if (name.ends_with(".txt")) {

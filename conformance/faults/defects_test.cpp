@@ -1,4 +1,4 @@
-// Proof that one fault is reported as one defect, and two faults as two. ci/slow/defects runs the disabled tests.
+// Proof that one fault is reported as one defect, and two faults as two. ci/checks/proof runs the disabled tests.
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
@@ -27,11 +27,14 @@ report::CaseResult result_of(const Mutant& mutant, const certify::NamedScript& n
       return {.id = named.id, .outcome = {.verdict = conversation::Verdict::skip}};
   }
   rules::Settings settings;
-  if (!mutant.caught_by.contains("soak")) settings.soak = std::chrono::seconds(1);
+  if (!mutant.caught_by.contains("soak") && !mutant.caught_by.contains("idle-link"))
+    settings.soak = std::chrono::seconds(1);
   report::CircumstanceLog log;
   rules::Outcome outcome =
       host::run_in_memory(named.script, *make_peer(mutant),
-                          {.settings = settings, .observer = {.on_event = [&](const auto& event) { log.on(event); }}});
+                          {.settings = settings,
+                           .observer = {.on_event = [&](const auto& event) { log.on(event); },
+                                        .on_finding = [&](const auto& finding) { log.on_finding(finding); }}});
   return {.id = named.id,
           .profile = named.script.profile.value_or(conversation::Profile::core),
           .outcome = std::move(outcome),

@@ -74,7 +74,7 @@ std::vector<Mutant> endurance_faults() {
     of_packets("delta-declared-absolute", "capture.values-fit-class", "capture/values", edit<wire::Directory>([](auto& d, Tamper&) { d.categories[0].counters[0].counter_class = wire::CounterClass::absolute; })),
     of_packets("absolute-declared-delta", "capture.values-fit-class", "capture/values", edit<wire::Directory>([](auto& d, Tamper&) { d.categories[1].counters[2].counter_class = wire::CounterClass::delta; })),
     of_packets("delta-never-reset", "capture.values-fit-class", "capture/values", send_running_total),
-    of_packets("minimum-period-not-echoed", "capture.period-kept", "capture/soak", edit<wire::PeriodicSelection>([](auto& echo, Tamper&) { if (echo.key == 5000U) echo.key = 1000; })),
+    of_packets("short-period-echoed-as-asked", "capture.period-kept", "capture/soak", edit<wire::PeriodicSelection>([](auto& echo, Tamper&) { if (echo.key == 5000U) echo.key = 1000; })),
     of_commands("idle-link-times-out", "survival.connection-kept", "handshake/idle-link", when([](Tamper& t) { return age_of(t) > 10s; }, [](Tamper& t) { t.out->hung_up = true; })),
     of_commands("ack-after-giving-up", "survival.program-lives", "handshake/no-ack", on(ack, when([](Tamper& t) { return age_of(t) > 5s; }, dies))),
     {.name = "table-of-sessions-overflows", .rule = "survival.program-lives", .caught_by = "handshake/many-reconnections",

@@ -85,6 +85,7 @@ TEST(Proof, EveryRuleHasAFaultAndEveryCaseCatchesOne) {
   const std::vector<Mutant> faults = planted_faults();
   for (const rules::Rule& rule : rules::protocol_rules)
     EXPECT_NE(std::ranges::find(faults, rule.id, &Mutant::rule), faults.end()) << rule.id;
+  for (const Mutant& fault : faults) EXPECT_EQ(std::ranges::count(faults, fault.name, &Mutant::name), 1) << fault.name;
   for (const auto& named : suite())
     EXPECT_NE(std::ranges::find(faults, named.id, &Mutant::caught_by), faults.end()) << named.id;
 }

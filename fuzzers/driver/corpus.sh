@@ -56,14 +56,26 @@ prune_all() {
 
 # The seeds keep the fewest inputs that take every edge, without regard to how often each is taken.
 update_seeds() {
-  local target bin=$root/build/release/bin
+  local target client mode case bin=$root/build/release/bin
   [[ -z $subject ]] || die "the seeds are made with our own subject"
   "$root/ci/setup" armnn
-  "$root/ci/build" release certify-tools pipespec-fuzz-seeds
+  "$root/ci/build" release all pipespec-fuzz-seeds
   for client in pipespec-client pipespec-armnn-client; do
     "$bin/pipespec" certify --record "$scratch/runs/$client" -- "$bin/$client" >/dev/null || (($? == 1)) || exit 2
   done
-  find "$scratch/runs" "$root"/conformance/{scripts,known-failures} "$root"/corpus/recordings/*.bin -type f -size -16M \
+  "$bin/pipespec" certify --host --record "$scratch/runs/host" -- \
+    "$bin/pipespec" host -f "$root/conformance/hosts/reference-commands.txt" >/dev/null || exit 2
+  # Faults of a host and of a real process, whose rules no script in memory reaches.
+  while read -r mode _ case; do
+    "$bin/pipespec" certify --host --filter "$case" --record "$scratch/runs/$mode" -- "$bin/pipespec-planted-host" "$mode" >/dev/null &
+  done < <(grep -E '^[a-z-]+ ' "$root/conformance/hosts/modes.txt")
+  for mode in writes-under-the-lock keeps-the-lock-after-a-hang-up spins-after-a-hang-up queues-without-limit \
+    leaks-a-thread-for-each-selection hoards-after-a-deactivation; do
+    "$bin/pipespec" certify --filter 'survival/*-stall' --filter '*/hang-up-when-idle' --filter '*/many-selections' \
+      --record "$scratch/runs/$mode" -- "$bin/pipespec-threaded-client" "$mode" prints >/dev/null &
+  done
+  wait
+  find "$scratch/runs" "$root"/conformance/{scripts,hosts/scripts,known-failures} "$root"/corpus/recordings/*.bin -type f -size -16M \
     -exec "$bin/pipespec-fuzz-seeds" "$scratch/made" {} + || exit 2
   for target in "${targets[@]}"; do
     mkdir -p "$root/corpus/seeds/$target" "$out/corpus/$target"

@@ -56,7 +56,8 @@ rules::Outcome run_script(const NamedScript& named, const Tested& tested, const 
     if (named.script.plays == conversation::Side::host) log.on(event);
     if (file) file->write(transcript_text(event));
   };
-  rules::Outcome outcome = tested.run(named.script, {.on_event = on_event});
+  rules::Outcome outcome = tested.run(
+      named.script, {.on_event = on_event, .on_finding = std::bind_front(&report::CircumstanceLog::on_finding, &log)});
   if (file) file->commit();
   return outcome;
 }

@@ -104,9 +104,9 @@ void CircumstanceLog::on_write(Connection& connection, const conversation::Event
                                  : written.partial().size() == wire::header_size ? "body comes after its header"
                                                                                  : "body arrives in two reads";
   add({.kind = "a command arrives in two reads",
-       .detail = fmt::format("a command's {}", where),
+       .detail = header && header->length >= wire::max_body_size ? "a header announces a huge length"
+                                                                 : fmt::format("a command's {}", where),
        .garbled = "Commands that arrive in two reads are lost"});
-  if (header && header->length > wire::max_body_size) add({"a header announces a huge length"});
 }
 
 void CircumstanceLog::on_header(const wire::Header& header) {

@@ -8,6 +8,7 @@
 
 #include "conversation/event.h"
 #include "rules/counter_index.h"
+#include "rules/finding.h"
 #include "wire/framer.h"
 
 namespace pipespec::report {
@@ -31,7 +32,11 @@ using Circumstances = std::vector<Circumstance>;
 class CircumstanceLog {
  public:
   void on(const conversation::Event& event);
-  const Circumstances& circumstances() const { return circumstances_; }
+  void on_finding(const rules::Finding& finding) {
+    if (finding.level == rules::Level::must) at_last_failure_ = circumstances_;
+  }
+  // What came after the last failure had no part in it.
+  const Circumstances& circumstances() const { return at_last_failure_ ? *at_last_failure_ : circumstances_; }
 
  private:
   struct Connection {
@@ -51,6 +56,7 @@ class CircumstanceLog {
   void on_command(Connection& connection, const wire::Frame& frame, Time now);
 
   Circumstances circumstances_;
+  std::optional<Circumstances> at_last_failure_;
   std::map<conversation::ConnectionId, Connection> connections_;
   std::size_t packets_ = 0;
   std::string flood_detail_;

@@ -33,8 +33,13 @@ std::string_view first_of_kin(rules::RuleId rule) {
 bool entails(rules::RuleId cause, rules::RuleId effect) {
   static constexpr rules::RuleId entailments[][2] = {
       {"selection.echo-asked-for", "selection.echo-matches"},  // each later echo is paired with the wrong command
-      {"selection.echo-asked-for", "selection.stop-echoed-as-stop"}, {"capture.stops", "capture.only-selected"},
-      {"directory.uids-unique", "capture.every-uid-arrives"},         // the uids of one counter stand for the other
+      {"selection.echo-asked-for", "selection.stop-echoed-as-stop"},
+      {"capture.stops", "capture.only-selected"},
+      {"directory.uids-unique", "capture.every-uid-arrives"},  // the uids of one counter stand for the other
+      {"directory.uids-unique", "selection.echo-matches"},
+      {"directory.uid-range-ordered", "selection.echo-matches"},
+      {"directory.counters-stay", "selection.echo-matches"},
+      {"metadata.table-usable", "framing.types-listed"},
       {"timeline.deactivation-stops", "timeline.activation-starts"},  // what never stopped does not start again
       {"timeline.directory-first", "timeline.guids-declared-first"},  // the unreadable messages declared them
   };
@@ -132,7 +137,8 @@ class Grouping {
         continue;
       }
       // What happens with gatord says more than the echo that gave it away.
-      const auto where = only_with_gatord(*effect) ? cause->sightings.begin() : cause->sightings.end();
+      const bool of_echo = run_.finding(cause->clearest()).rule->id.starts_with("selection.");
+      const auto where = of_echo && only_with_gatord(*effect) ? cause->sightings.begin() : cause->sightings.end();
       cause->sightings.insert(where, effect->sightings.begin(), effect->sightings.end());
       effect = defects_.erase(effect);
     }
@@ -172,7 +178,8 @@ class Grouping {
         continue;
       if (shown.contains(index)) {
         ++odds.struck;
-      } else if (run_.cases[index].outcome.verdict == Verdict::pass) {
+      } else if (run_.cases[index].outcome.verdict == Verdict::pass &&
+                 (run_.cases[index].profile != gatord || finding.rule->hurts_with_gatord())) {
         ++odds.spared;
       }
     }

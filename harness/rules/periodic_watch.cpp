@@ -131,11 +131,14 @@ void PeriodicWatch::judge_period(std::uint16_t uid, const Intervals& intervals) 
   const auto samples = context_.live() ? static_cast<std::int64_t>(tracks_[uid].samples) - 1 : count;
   const bool fast = 2 * intervals.too_short > intervals.count &&
                     (intervals.last_stamp - start) / samples < selection_.period() * 2 / 3;
-  const bool never_prompt = intervals.count >= very_many_intervals && 50 * intervals.prompt < intervals.count;
+  // Loss cannot explain this if the later half of the time had no excuse for it.
+  const bool never_prompt =
+      intervals.count >= very_many_intervals && 50 * intervals.prompt < intervals.count &&
+      context_.excuses.cause_since(context_.now - ((context_.now - selection_.sent_at()) / 2)).empty();
   const bool slow = never_prompt || 2 * intervals.very_late > intervals.count ||
                     (intervals.count >= many_intervals && 4 * intervals.late > 3 * intervals.count);
   if (!fast && !slow) return;
-  const auto excused = context_.looking_back_to(selection_.sent_at());
+  const auto excused = context_.looking_back_to(never_prompt ? never : selection_.sent_at());
   context_.findings.report(
       "capture.period-kept",
       fmt::format("the echo promises a period of {}, but {} of uid {}'s {} intervals are much {}; their mean is {}",
