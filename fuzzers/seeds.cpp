@@ -71,6 +71,7 @@ void add_samples(Seeds& seeds, const Target& target, std::string_view text) {
 // As it is, and under the name of each legal variant and each planted fault that it catches.
 void add_script(Seeds& seeds, std::string_view path, std::string_view text) {
   seeds.emplace_back(text.begin(), text.end());
+  if (text.contains("play client")) return;
   for (const mutants::Mutant& mutant : all_mutants()) {
     if (!mutant.is_legal() && !path.ends_with(std::string(mutant.caught_by) + ".pipe")) continue;
     append(seeds.emplace_back(), as_bytes("# " + std::string(mutant.name) + '\n' + std::string(text)));

@@ -32,7 +32,7 @@ void fuzz_script(Bytes input) {
   if (!script) require_located(script.error(), text);
   if (const auto tree = script::parse_tree(text))
     require(script::parse_tree(text_of(*tree)) == *tree, "printed-script-reads-back");
-  const bool run = script && is_quick(*script);
+  const bool run = script && script->plays == wire::Sender::host && is_quick(*script);
   const std::string transcript = run ? transcript_of(*script) : "";
 
   const auto saved = as_saved_on_windows(text);

@@ -27,7 +27,8 @@ struct ClientFlags {
         ->check(seconds_up_to_a_day());
     app.add_option(
            "--memory-limit", memory_limit,
-           fmt::format("Stop and report a client that holds more than this; 0 is no limit (default: {})", memory_limit))
+           fmt::format("Stop and report a client that holds more than this; 0 sets none of your own (default: {})",
+                       memory_limit))
         ->option_text("MiB")
         ->check(CLI::Range(0, 1 << 30));
     add_timeout_scale(app, timeout_scale);

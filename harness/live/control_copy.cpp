@@ -51,9 +51,11 @@ void ControlCopy::stop() {
 
 bool watches_program(const script::Script& script) {
   using namespace script::step;
-  const Overloaded lasts{
-      [](const Expect& expect) { return expect.what == Awaited::survival || expect.what == Awaited::soak; },
-      [](const Repeat& repeat) { return repeat.pressing; }, [](const auto&) { return false; }};
+  const Overloaded lasts{[](const Expect& expect) {
+                           return expect.what == Awaited::survival || expect.what == Awaited::calm ||
+                                  expect.what == Awaited::soak;
+                         },
+                         [](const Repeat& repeat) { return repeat.pressing; }, [](const auto&) { return false; }};
   return std::ranges::any_of(script.steps, [&](const script::Step& step) { return std::visit(lasts, step.action); });
 }
 

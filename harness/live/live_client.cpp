@@ -11,8 +11,8 @@ namespace {
 
 using Wish = Seats::Wish;
 
-// Controls run for as long as the longest case does, and a little more.
-Duration control_length(const rules::Settings& settings) { return (2 * settings.soak) + settings.patience(); }
+// Controls run for as long as the longest case does when the program keeps growing, and a little more.
+Duration control_length(const rules::Settings& settings) { return (4 * settings.soak) + (2 * settings.patience()); }
 
 std::size_t copies_that_fit(const FirstRun& first_run) {
   // Cases mostly wait, and their deadlines are long, so even a program that never rests gets this many.

@@ -242,8 +242,9 @@ void ConnectionWatch::on_client_hang_up() {
   Status& status = context_.status;
   if (!status.linked) return;
   // The rest of a command that is cut in two follows in milliseconds. A client need not wait for it without end.
+  constexpr Duration longest_wait = std::chrono::milliseconds(500);
   const bool left_waiting =
-      commands_ && !commands_->partial().empty() && context_.now - last_host_write_ > context_.settings.grace();
+      commands_ && !commands_->partial().empty() && context_.now - last_host_write_ > longest_wait;
   status.provoked |= past_max_length_ || left_waiting;
   hung_up_at_ = context_.now;
   const auto fault = [&](RuleId rule, std::string message) {

@@ -106,7 +106,10 @@ void GrowthWatch::on_sample(double age, const conversation::Holdings& held, cons
       const double left = rising * static_cast<double>(budget - excess) / static_cast<double>(excess);
       seconds_to_budget_ = std::min(left, seconds_to_budget_.value_or(left));
       if (rising >= lasting && excess > allowance.budget / 4)
-        undecided_ = account + "; that is within the budget, and a longer --soak presses further";
+        undecided_ =
+            account +
+            (excess > budget ? "; but the control copy was not watched for as long" : "; that is within the budget") +
+            ", and a longer --soak presses further";
     }
   }
 }

@@ -203,7 +203,8 @@ void HostWatch::expire(Connection& connection) {
     broken_ = true;
   } else if (!connection.commands.acked()) {
     fail(connection, "host.acks",
-         fmt::format("connection {} got no ack within {} of its metadata", connection.id, waited));
+         fmt::format("connection {} got no ack within {} of its metadata", connection.id,
+                     base::duration_text(ack_deadline(connection) - connection.progress)));
   } else {
     fail(
         connection, "host.reads",

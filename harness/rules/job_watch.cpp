@@ -51,6 +51,7 @@ void JobWatch::follow_trends() {
 
 // Jobs that went with the events, and then end while the events go on, have not ended for lack of work.
 void JobWatch::on_timeline_packet() {
+  if (context_.status.excused) event_packets_at_bracket_ = context_.status.event_packets;  // they may have piled up
   const std::uint64_t work = context_.status.event_packets - event_packets_at_bracket_;
   const bool were_steady = brackets_.closed >= static_cast<std::int64_t>(4 * proof) &&
                            event_packets_at_bracket_ - event_packets_at_echo_ >= proof;

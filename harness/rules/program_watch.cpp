@@ -84,8 +84,9 @@ Duration ProgramWatch::worth_watching() const {
   // Only a program that grows pays for this. After a stall it may be filling a queue, which the case has pressed on.
   const Duration longest_growth = 3 * settings_.soak;
   const std::optional<double> left = growth_.seconds_to_budget();
-  if (left && !ever_stalled_ && of_seconds(std::min(*left, 1e6)) < longest_growth) return longest_growth;
-  return suspicion_.empty() ? Duration{} : of_seconds(budget(longest_standstill) + suspicion_window);
+  const bool grows = left && !ever_stalled_ && *left < in_seconds(longest_growth);
+  return std::max(grows ? longest_growth : Duration{},
+                  suspicion_.empty() ? Duration{} : of_seconds(budget(longest_standstill) + suspicion_window));
 }
 
 bool ProgramWatch::has_worked() const {

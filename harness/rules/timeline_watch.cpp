@@ -71,6 +71,11 @@ void TimelineWatch::on_event_packet() {
 // Events that went with the jobs, and then end while the jobs go on, have not ended for lack of work.
 void TimelineWatch::on_job_capture() {
   ++flow_.job_captures_after;
+  // These may have piled up, and show work whose events were dropped.
+  if (context_.status.excused) {
+    flow_.job_captures_during += std::exchange(flow_.job_captures_after, 0);
+    job_captures_when_due_ = context_.status.job_captures;
+  }
   if (state_ != State::running || !flow_.steady() || !context_.silent_without_excuse(flow_.last)) return;
   if (std::min(flow_.job_captures_during, flow_.job_captures_after) < job_captures_of_a_working_program) return;
   context_.findings.report(
