@@ -37,7 +37,9 @@ class Shell {
       case 4: open_job_ = open_job_ == client::JobTicket::none ? machine_.begin_job(now_) : end_job(); return flush();
       case 5: return label(which / 8 % 2 == 0, std::size_t{which / 16 % 2} * 2000);
       case 6: machine_.counters().add(static_cast<std::uint16_t>(which / 8), which); return;
-      default: machine_.counters().set(static_cast<std::uint16_t>(which / 8), which);
+      default:
+        return which / 8 % 2 == 0 ? machine_.counters().set(static_cast<std::uint16_t>(which / 16), which)
+                                  : mind_lifetimes(which / 16);
     }
   }
 
@@ -65,6 +67,19 @@ class Shell {
     require(machine_.state() == client::State::uninitialised, "stop-holds");
     machine_.start();
     reconnect();
+  }
+
+  // What the service does around the start and the end of a program, and of a declaration.
+  void mind_lifetimes(std::uint32_t which) {
+    if (which % 4 == 0) machine_.hold();
+    if (which % 4 == 1) machine_.end_hold();
+    if (which % 4 == 2) machine_.end(guids_);
+    require(machine_.holding() || !machine_.awaits_host(), "waits-only-in-a-hold");
+    if (which % 4 != 3) return flush();
+    machine_.capture_the_rest(now_ += 1ms);
+    require(machine_.wake_time() == never, "last-capture-is-last");
+    flush();
+    restart();
   }
 
   void pass_time(Duration duration) {
@@ -95,7 +110,7 @@ class Shell {
     if (declared) {
       require(machine_.declare(message) == fits, "declares-what-fits");
     } else if (machine_.has_room_for_records()) {
-      require(machine_.record(packet) == (fits && machine_.timeline_on()), "records-what-fits");
+      require(machine_.record(packet) == (fits && machine_.takes_records()), "records-what-fits");
     }
     flush();
   }
