@@ -26,7 +26,7 @@ void decode(benchmark::State& state) {
     for (int count = 0; count < packets; ++count) {
       const auto view =
           decode_capture(wire::CaptureKind::periodic, Bytes(packet).subspan(wire::header_size), native_order);
-      for (const wire::Sample sample : view->samples) benchmark::DoNotOptimize(sample.value);
+      for (wire::Sample sample : view->samples) benchmark::DoNotOptimize(sample.value);
     }
   }
 }
