@@ -52,6 +52,7 @@ Loop checker_loop(ByteVector (*record)(std::size_t, ByteOrder), std::size_t coun
     for (auto _ : state) {
       // A stream with findings would measure the reporting of them.
       const auto findings = rules::check_recording(stream);
+      // NOLINTNEXTLINE(readability-redundant-string-cstr): before 1.8, Google Benchmark takes no std::string
       if (!findings.empty()) return state.SkipWithError(findings.front().message.c_str());
     }
     state.SetBytesProcessed(state.iterations() * std::ssize(stream));

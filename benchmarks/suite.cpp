@@ -15,12 +15,14 @@ void register_benchmark(const Benchmark& entry, const std::string& prefix) {
         prepared->loop = prepare();
       } catch (const std::exception& error) {
         prepared->loop = [why = std::string(error.what())](benchmark::State& failed) {
+          // NOLINTNEXTLINE(readability-redundant-string-cstr): before 1.8, Google Benchmark takes no std::string
           failed.SkipWithError(why.c_str());
         };
       }
     });
     prepared->loop(state);
   };
+  // NOLINTNEXTLINE(readability-redundant-string-cstr): before 1.8, Google Benchmark takes no std::string
   auto* registered = benchmark::RegisterBenchmark((prefix + entry.name).c_str(), run);
   if (entry.threads > 1) registered->Threads(entry.threads)->UseRealTime();
 }
