@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "host/skip_reason.h"
 #include "rules/host_watch.h"
 
 namespace pipespec::host {
@@ -291,8 +292,7 @@ bool Session::run(script::step::Control control) {
       break;
     case script::step::Control::reconnect: return this->reconnect();
     case unlisten:
-      return shell_.stop_listening() || give_up(conversation::Verdict::skip,
-                                                "the host can stop listening only in a namespace of the program's own");
+      return shell_.stop_listening() || give_up(conversation::Verdict::skip, std::string(shared_listener_reason));
   }
   return true;
 }

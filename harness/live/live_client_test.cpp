@@ -115,7 +115,7 @@ class OrdinaryProgram : public testing::Test, protected Rig {
       runs.push_back(std::async(std::launch::async, [&, line] {
         SCOPED_TRACE(line);
         Rig rig;
-        rig.start(line);
+        rig.start(line, true, 10s);  // a copy that queues for a device waits this out
         test(rig);
       }));
     }

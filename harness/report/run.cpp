@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "host/skip_reason.h"
 #include "report/defects.h"
 
 namespace pipespec::report {
@@ -61,6 +62,7 @@ std::vector<KnownFailure> Run::stale_entries() const {
       const auto& findings = result.outcome.findings;
       ran = true;
       excused = excused || result.outcome.verdict == Verdict::inconclusive ||
+                result.outcome.reason == host::shared_listener_reason ||
                 std::ranges::count(result.outcome.unchecked, entry.rule, &rules::Unchecked::rule) != 0 ||
                 std::ranges::find(findings, entry.rule, &rules::Finding::rule) != findings.end();
     }
